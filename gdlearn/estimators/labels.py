@@ -1,0 +1,106 @@
+"""Class labels of any type, and their translation into targets of 0 and 1."""
+
+import numbers
+import sys
+from typing import Any
+
+import numpy as np
+
+from gdlearn.support.cells import as_array, is_missing
+from gdlearn.support.errors import warn
+from gdlearn.support.types import Array
+
+MAX_ONE_HOT = 2**29  # rows times classes
+
+
+def read_labels(y: Any, name: str = "y") -> Array:
+    """The labels, shaped (rows,)."""
+    labels = as_array(name, y)
+    if labels.dtype.kind in "US" and isinstance(y, list | tuple):
+        mixed = np.array(y, dtype=object)
+        if not all(isinstance(label, str | bytes) for label in mixed.flat):
+            labels = mixed  # NumPy would turn 1 into "1", and NaN into "nan"
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+        if theirs := sys.modules.get("sklearn.exceptions"):  # its convention, for its users
+            message = (
+                "A column-vector y was passed when a 1d array was expected. It is read as one."
+            )
+            warn(message, theirs.DataConversionWarning)
+    if labels.ndim != 1:
+        raise ValueError(
+            f"{name} has shape {labels.shape}, but should be a 1d array with one label for each "
+            f"row. For one-hot rows pass {name}.argmax(axis=1)."
+        )
+    if labels.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {name} is complex. Give class labels.")
+    if labels.dtype.kind == "f":
+        suspects = np.flatnonzero(~np.isfinite(labels) | (labels != np.round(labels)))[:1]
+    elif labels.dtype.kind in "Mm":
+        suspects = np.flatnonzero(np.isnat(labels))[:1]
+    elif labels.dtype.kind == "O" and not set(map(type, labels)) <= {str, int, bool}:
+        suspects = np.arange(len(labels))
+    else:
+        suspects = np.arange(0)
+    for row in suspects:
+        _check_label(name, row, labels[row])
+    return labels
+
+
+def _check_label(name: str, row: int, label: Any) -> None:
+    if is_missing(label):
+        raise ValueError(f"{name} has a missing label (NaN) in row {row}. Drop or label that row.")
+    if isinstance(label, float | np.floating) and np.isinf(label):
+        raise ValueError(f"{name} has infinity in row {row}. Drop or label that row.")
+    if isinstance(label, float | np.floating) and label != round(label):
+        raise ValueError(
+            f"Unknown label type: {name} is continuous ({label} in row {row}). Use a regressor to "
+            f"predict numbers. If these are classes, pass them as text: {name}.astype(str)."
+        )
+
+
+def find_classes(labels: Array, name: str = "y") -> Array:
+    """The distinct labels, in order."""
+    if labels.dtype.kind == "O":
+        distinct = list(dict.fromkeys(labels))
+        try:
+            distinct.sort()
+        except TypeError:  # labels of mixed types, or with no order of their own
+            distinct.sort(key=lambda label: (not isinstance(label, numbers.Real), repr(label)))
+        classes: Array = np.fromiter(distinct, object, len(distinct))
+    else:
+        classes = np.unique(labels)
+    if len(classes) < 2:
+        raise ValueError(
+            f"{name} has only one class ({classes.tolist()}). A classifier needs rows of at least "
+            "two. With partial_fit, list them all in classes=."
+        )
+    return classes
+
+
+def class_numbers(labels: Array, classes: Array) -> Array:
+    """Each label's position in `classes`, or -1 if it has none."""
+    if labels.dtype == classes.dtype and labels.dtype.kind != "O":
+        found = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
+        return np.where(classes[found] == labels, found, -1)
+    where = {label: k for k, label in enumerate(classes.tolist())}
+    return np.array([where.get(label, -1) for label in labels.tolist()], dtype=np.intp)
+
+
+def one_hot(labels: Array, classes: Array) -> Array:
+    """Booleans shaped (rows, classes). Two classes need one column only: the second one's."""
+    if len(labels) * len(classes) > MAX_ONE_HOT:
+        raise ValueError(
+            f"y has {len(classes):,} classes in {len(labels):,} rows, and their product may be "
+            f"{MAX_ONE_HOT:,} at most. If y holds quantities, use a regressor."
+        )
+    k = class_numbers(labels, classes)
+    if k.min() < 0:
+        row = int(k.argmin())
+        raise ValueError(
+            f"y has the label {labels[row : row + 1].tolist()[0]!r} in row {row}, which is not "
+            f"among the model's classes {classes.tolist()[:20]}. List them all in classes= at "
+            "the first partial_fit, or fit afresh."
+        )
+    targets: Array = k[:, None] == np.arange(len(classes) == 2, len(classes))
+    return targets

@@ -1,0 +1,73 @@
+"""Networks with hidden layers (multi-layer perceptrons)."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from gdlearn.activations import ACTIVATIONS, Activation
+from gdlearn.estimators.base import Estimator
+from gdlearn.estimators.tasks import Classifier, Regressor
+from gdlearn.network import Network
+from gdlearn.support.guards import GuardedActivation, is_built_in
+from gdlearn.support.settings import choice, count
+from gdlearn.support.types import Array
+
+
+@dataclass(eq=False, repr=False)
+class MLP(Estimator):
+    """Layers o = f(input @ W + b), one after another."""
+
+    hidden_layer_sizes: int | Sequence[int] = (32,)
+    _: KW_ONLY
+    activation: str | Activation = "sigmoid"
+
+    @property
+    def coefs_(self) -> list[Array]:
+        """Each layer's W, shaped (inputs, outputs)."""
+        return [layer.W for layer in self._fitted.layers()]
+
+    @property
+    def intercepts_(self) -> list[Array]:
+        """Each layer's b, shaped (outputs,)."""
+        return [layer.b for layer in self._fitted.layers()]
+
+    def _network(self, n_features: int, n_outputs: int) -> Network:
+        given = self.hidden_layer_sizes
+        sizes = given if isinstance(given, Sequence | np.ndarray) else [given]
+        hidden = [count("each of hidden_layer_sizes", size) for size in sizes]
+        f = self.activation
+        if isinstance(f, str | type) or not isinstance(f, Activation):
+            own = "an object with value(h) and slope(h, o)"
+            f = ACTIVATIONS[choice("activation", f, ACTIVATIONS, own)]
+        return Network(
+            (n_features, *hidden, n_outputs), f if is_built_in(f) else GuardedActivation(f)
+        )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MLPRegressor(MLP, Regressor):
+    """A network that predicts numbers.
+
+    hidden_layer_sizes: the units of each hidden layer, such as (8, 4).
+    activation: "sigmoid", "tanh", "relu", "identity", or an object of your own.
+    output_activation: "identity", or "sigmoid" for targets between 0 and 1.
+    {shared}
+    """
+
+    output_activation: Literal["identity", "sigmoid"] = "identity"
+
+    def _network(self, n_features: int, n_outputs: int) -> Network:
+        name = choice("output_activation", self.output_activation, ("identity", "sigmoid"))
+        return replace(super()._network(n_features, n_outputs), output_activation=ACTIVATIONS[name])
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MLPClassifier(Classifier, MLP):
+    """A network that predicts labels.
+
+    hidden_layer_sizes: the units of each hidden layer, such as (8, 4).
+    activation: "sigmoid", "tanh", "relu", "identity", or an object of your own.
+    {shared}
+    """

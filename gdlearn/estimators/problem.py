@@ -1,0 +1,118 @@
+"""From the user's rows to the clean, standardized objective that the core works on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdlearn.activations import IDENTITY
+from gdlearn.estimators.fitted import Fitted, Schema
+from gdlearn.estimators.options import Options
+from gdlearn.estimators.scaling import Scaling, Standard
+from gdlearn.estimators.starts import default_start, read_init
+from gdlearn.losses import Loss
+from gdlearn.network import Network
+from gdlearn.objective import DataLoss
+from gdlearn.run import Run
+from gdlearn.support.guards import GuardedLoss, is_built_in
+from gdlearn.support.types import Array
+
+MAX_PARAMETERS = 50_000_000  # a run holds six or more vectors of this length
+
+
+@dataclass(frozen=True)
+class Problem:
+    schema: Schema
+    scaling: Scaling
+    data: DataLoss
+    validation: DataLoss | None
+    split_seed: int
+    has_own_loss: bool
+
+    @classmethod
+    def of(
+        cls,
+        X: Array,
+        r: Array,
+        schema: Schema,
+        network: Network,
+        loss: Loss,
+        options: Options,
+        before: Fitted | None,
+    ) -> Problem:
+        """X is (rows, features) and r is (rows, outputs), both in the user's units."""
+        if network.n_parameters > MAX_PARAMETERS:
+            raise ValueError(
+                f"A network with layers {network.sizes} has {network.n_parameters:,} parameters, "
+                f"too many for memory: the limit is {MAX_PARAMETERS:,}. Use smaller "
+                "hidden_layer_sizes, or fewer features."
+            )
+        seed = before.split_seed if before else options.seed
+        if seed is None:
+            seed = int(np.random.default_rng().integers(2**56))
+        parts = _split(X, r, options.validation_fraction, seed, schema.classes is not None)
+        scaling = before.scaling if before else _scaling(*parts[0], schema, network, options)
+        dtype = before.run.theta.dtype if before else _dtype(X, r, scaling)
+
+        has_own_loss = not is_built_in(loss)
+        loss, units = scaling.loss_for(GuardedLoss(loss) if has_own_loss else loss, dtype)
+
+        def objective(X: Array, r: Array, l2: float) -> DataLoss:
+            with np.errstate(over="ignore"):
+                X, r = scaling.x.apply(X, dtype), scaling.y.apply(r, dtype)
+            return DataLoss(network, loss, X, r, options.mean, l2, units)
+
+        validation = objective(*parts.pop(), l2=0.0) if len(parts) > 1 else None
+        return cls(
+            schema, scaling, objective(*parts.pop(), options.l2), validation, seed, has_own_loss
+        )
+
+    def fresh_run(self, options: Options) -> Run:
+        network, X = self.data.network, self.data.X
+        rng = np.random.default_rng(self.split_seed)
+        if options.init is None:
+            theta = default_start(network, X, rng)
+        else:
+            with np.errstate(over="ignore"):
+                theta = self.scaling.from_user(network, read_init(options.init, network))
+                theta = theta.astype(X.dtype)
+        return Run.start(theta, {}, rng)
+
+
+def _split(
+    X: Array, r: Array, fraction: float, seed: int, by_class: bool
+) -> list[tuple[Array, Array]]:
+    """The training rows, then the held-out ones if there are any. Classes keep their shares."""
+    if not fraction:
+        return [(X, r)]
+    n = len(X)
+    n_held = max(round(fraction * n), 1)
+    if n_held >= n:
+        raise ValueError(
+            f"validation_fraction={fraction} leaves none of {n} sample(s) to train on. Lower it."
+        )
+    order = np.random.default_rng([seed, 1]).permutation(n)
+    if by_class:
+        order = order[np.argsort((r @ np.arange(1, r.shape[1] + 1))[order], kind="stable")]
+    is_held = np.zeros(n, bool)
+    is_held[order[((np.arange(n_held) + 0.5) * n / n_held).astype(int)]] = True
+    return [(X[~is_held], r[~is_held]), (X[is_held], r[is_held])]
+
+
+def _scaling(X: Array, r: Array, schema: Schema, network: Network, options: Options) -> Scaling:
+    x, y = Standard.neutral(X.shape[1]), Standard.neutral(r.shape[1])
+    if options.standardize:  # with no bias to absorb a shift, columns are only rescaled
+        x = Standard.of("X", X, centre=network.has_bias)
+        if schema.classes is None and network.output_activation is IDENTITY:
+            y = Standard.of("y", r, centre=network.has_bias)
+    return Scaling(x, y, options.standardize)
+
+
+def _dtype(X: Array, r: Array, scaling: Scaling) -> type:
+    """float32 for float32 X, unless the weights, in the user's units, would not fit in it."""
+    x, y = scaling.x, scaling.y
+    sizes = np.concatenate([x.scale, y.scale])
+    fits = sizes.max() < 1e15 and sizes.min() > 1e-15
+    keeps_digits = r.dtype == np.float32 or (np.abs(y.mean) < 1e4 * y.scale).all()
+    return np.float32 if X.dtype == np.float32 and fits and keeps_digits else np.float64

@@ -1,0 +1,140 @@
+"""Standardization, and the exact translation of weights and losses back to the user's units."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gdlearn.losses import AbsoluteError, Huber, Loss, SquaredError
+from gdlearn.network import Network
+from gdlearn.support.arrays import column_sums, slabs
+from gdlearn.support.types import Array
+
+SMALLEST = 1e-140  # the squared differences within a column of smaller numbers underflow
+
+
+@dataclass(frozen=True)
+class Standard:
+    """z = (x - mean) / scale, column by column. Both are float64, shaped (columns,)."""
+
+    mean: Array
+    scale: Array
+
+    @classmethod
+    def neutral(cls, n_columns: int) -> Standard:
+        return cls(np.zeros(n_columns), np.ones(n_columns))
+
+    @classmethod
+    def of(cls, name: str, x: Array, centre: bool) -> Standard:
+        """The columns' own means and deviations. Without `centre`, deviations from zero."""
+        # Measured from the first row, a constant column is exactly zero, and the variance
+        # of large, close numbers such as timestamps keeps its digits.
+        origin = x[0].astype(float) * centre
+        total, squares = np.zeros_like(origin), np.zeros_like(origin)
+        for rows in slabs(*x.shape):
+            d = x[rows] - origin
+            total += column_sums(d)
+            squares += column_sums(np.square(d, out=d))
+        shift = total / len(x) * centre
+        mean, deviation = origin + shift, np.sqrt(np.maximum(squares / len(x) - shift**2, 0))
+        for j in np.flatnonzero(np.maximum(deviation, np.abs(mean)) < SMALLEST):
+            if 0 < np.abs(x[:, j]).max() < SMALLEST:
+                raise ValueError(f"Column {j} of {name} is all below {SMALLEST:g}. Rescale it.")
+        mean = mean.astype(x.dtype).astype(float)  # what `apply` will really subtract
+        is_constant = deviation <= np.finfo(x.dtype).eps * np.abs(mean)
+        return cls(mean, np.where(is_constant, np.where(mean != 0, np.abs(mean), 1.0), deviation))
+
+    @property
+    def is_neutral(self) -> bool:
+        return not self.mean.any() and bool((self.scale == 1).all())
+
+    def apply(self, x: Array, dtype: Any) -> Array:
+        if self.is_neutral:
+            return x.astype(dtype, copy=False)
+        z = x - self.mean.astype(x.dtype)
+        z /= self.scale.astype(x.dtype)
+        standardized: Array = z.astype(dtype, copy=False)
+        return standardized
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """The standardization of a model's inputs x and targets y.
+
+    It is linear, so the first and the last layer can absorb it:
+
+        first: W_user = W / x.scale      b_user = b - x.mean W_user
+        last:  W_user = W * y.scale      b_user = b * y.scale + y.mean
+    """
+
+    x: Standard
+    y: Standard
+    is_on: bool
+
+    def to_user(self, network: Network, theta: Array) -> Array:
+        """theta, or a stack of them, as the weights of a network that works on raw data."""
+        user = theta.astype(float)
+        layers = network.layers(user)
+        with np.errstate(all="ignore"):  # a diverged path is converted too
+            W, b, _ = layers[0]
+            if not self.x.is_neutral:
+                W /= self.x.scale[:, None]
+                b -= self.x.mean @ W
+            W, b, _ = layers[-1]
+            W *= self.y.scale
+            b *= self.y.scale
+            b += self.y.mean
+            return user.astype(theta.dtype, copy=False)
+
+    def from_user(self, network: Network, user: Array) -> Array:
+        """The reverse of `to_user`, in float64."""
+        theta = user.astype(float)
+        layers = network.layers(theta)
+        W, b, _ = layers[-1]
+        b -= self.y.mean
+        b /= self.y.scale
+        W /= self.y.scale
+        W, b, _ = layers[0]
+        b += self.x.mean @ W
+        W *= self.x.scale[:, None]
+        return theta
+
+    def loss_for(self, loss: Loss, dtype: Any) -> tuple[Loss, Array]:
+        """The loss to use on standardized targets, and what one unit of it is for each output."""
+        mean, scale = self.y.mean, self.y.scale
+        if type(loss) is SquaredError:
+            return loss, scale**2
+        if type(loss) is AbsoluteError or self.y.is_neutral:
+            return loss, scale
+        if type(loss) is Huber:
+            mean = 0 * mean  # it sees differences only
+        # The unit is chosen so that an error of one deviation has a gradient of about 1.
+        near, far = mean[None], (mean + scale)[None]
+        with np.errstate(all="ignore"):
+            pull = np.fmax(np.abs(loss.gradient(far, near)), np.abs(loss.gradient(near, far)))[0]
+        unit = scale * np.where(np.isfinite(pull) & (pull > 0), pull, scale)
+        return InUserUnits(loss, mean, scale, unit, np.dtype(dtype)), unit
+
+
+@dataclass(frozen=True)
+class InUserUnits:
+    """A loss that sees the user's own numbers, though the network puts out standardized ones."""
+
+    loss: Loss
+    mean: Array
+    scale: Array
+    unit: Array
+    dtype: np.dtype[Any]
+
+    def value(self, y: Array, r: Array) -> Any:
+        value = self.loss.value(self._raw(y), self._raw(r)) / self.unit
+        return value.astype(self.dtype, copy=False)
+
+    def gradient(self, y: Array, r: Array) -> Any:
+        gradient = self.loss.gradient(self._raw(y), self._raw(r)) * (self.scale / self.unit)
+        return gradient.astype(self.dtype, copy=False)
+
+    def _raw(self, z: Array) -> Any:
+        return z * self.scale + self.mean

@@ -1,0 +1,81 @@
+"""Where a descent starts: the user's `init`, or the default weights."""
+
+from __future__ import annotations
+
+from math import sqrt
+from typing import Any
+
+import numpy as np
+
+from gdlearn.activations import ReLU, Sigmoid
+from gdlearn.network import Network
+from gdlearn.support.cells import as_floats
+from gdlearn.support.types import Array
+
+
+def default_start(network: Network, X: Array, rng: np.random.Generator) -> Array:
+    """Zeros for a linear model. For a network, W ~ normal(0, gain^2 / inputs).
+
+    The gain makes up for the activation's slope, so that signals and gradients keep their
+    size from layer to layer. The sigmoid's slope is 1/4, and with a gain of 1 its network
+    is nearly linear, and starts on a long plateau.
+    """
+    theta = np.zeros(network.n_parameters, X.dtype)
+    if network.is_linear:
+        return theta
+    is_sigmoid = isinstance(network.activation, Sigmoid)
+    gain = 4.0 if is_sigmoid else sqrt(2) if isinstance(network.activation, ReLU) else 1.0
+    layers = network.layers(theta)
+    for l, (W, b, _) in enumerate(layers):
+        is_first, is_last = l == 0, l == len(layers) - 1
+        # Spread over many inputs, large first weights would mostly add noise.
+        size = 1.0 if is_last else max(gain / len(W) ** 0.25, 1.0) if is_first else gain
+        W[:] = rng.standard_normal(W.shape) * (size / sqrt(len(W)))
+        if is_first:
+            b[:] = rng.uniform(-size, size, len(b))  # so the units bend at different places
+            W[~X.any(axis=0)] = 0  # on a column of zeros, training could never correct them
+        elif is_sigmoid:
+            b[:] = -0.5 * W.sum(axis=0)  # sigmoids put out 1/2 on average, not 0
+    return theta
+
+
+def read_init(init: Any, network: Network) -> Array:
+    """The user's `init` as a flat float64 vector, still in the user's units."""
+    theta = np.zeros(network.n_parameters)
+    layers = network.layers(theta)
+    if network.is_linear and not _is_list_of_pairs(init):
+        return _read_linear_init(init, network)
+    shapes = [(W.shape, b.shape) for W, b, _ in layers]
+    wanted = f"a list of (W, b) pairs, with W as (inputs, outputs), shaped {shapes}"
+    if not _is_list_of_pairs(init) or len(init) != len(layers):
+        raise ValueError(f"init must be {wanted}.")
+    for l, ((W, b, _), pair) in enumerate(zip(layers, init, strict=True)):
+        given_W, given_b = (as_floats(f"init[{l}]", part) for part in pair)
+        if given_W.shape != W.shape or given_b.shape not in (b.shape, (1, len(b)), ()):
+            raise ValueError(
+                f"init[{l}] is shaped {given_W.shape, given_b.shape}, but init must be {wanted}."
+            )
+        W[:], b[:] = given_W, given_b
+    return theta
+
+
+def _is_list_of_pairs(init: Any) -> bool:
+    return isinstance(init, list | tuple) and all(
+        isinstance(pair, list | tuple) and len(pair) == 2 and hasattr(pair[0], "__len__")
+        for pair in init
+    )
+
+
+def _read_linear_init(init: Any, network: Network) -> Array:
+    n_features, n_outputs = network.sizes
+    row = n_features + network.has_bias
+    given = as_floats("init", init).astype(float)
+    if given.shape == (n_outputs, row):
+        return given.T.ravel()
+    if given.shape == (network.n_parameters,):
+        return given
+    raise ValueError(
+        f"init has shape {given.shape}, but needs {row} numbers: {n_features} coefficient(s)"
+        + (", then the intercept" if network.has_bias else " and no intercept")
+        + (f", in one row for each of the {n_outputs} outputs." if n_outputs > 1 else ".")
+    )

@@ -1,0 +1,1 @@
+"""When a run ends, and why: its limits, convergence, and divergence."""

@@ -1,0 +1,1 @@
+"""Plumbing. Nothing in here is needed to understand gradient descent."""

@@ -1,0 +1,78 @@
+"""A run's checks and path, in bounded memory."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from struct import Struct
+from typing import Any
+
+import numpy as np
+
+from gdlearn.support.types import Array
+
+MAX_CHECKS = 2**19  # 16 MiB, at four float64 numbers for each check
+PATH_BYTES = 2**24  # 16 MiB, or two copies of the parameters if that is more
+
+Check = tuple[int, int, float, float]  # step, gradients spent, loss, validation loss
+_pack = Struct("4d").pack
+
+
+@dataclass
+class Ledger:
+    """Every `stride`-th record of a stream. When full, it halves itself and doubles `stride`."""
+
+    width: int  # bytes in a record
+    capacity: int
+    stride: int = 1
+    size: int = 0  # bytes in use
+    data: bytearray = field(default_factory=bytearray)
+
+    def offer(self, index: int, record: bytes) -> None:
+        if index == self.capacity * self.stride:
+            self.data = bytearray(self.table(np.uint8)[::2].tobytes())
+            self.size, self.stride = len(self.data), 2 * self.stride
+        if index % self.stride == 0:
+            # Copies of a ledger share their bytes, until one finds that another wrote past it.
+            if len(self.data) != self.size:
+                self.data = self.data[: self.size]
+            self.data += record
+            self.size += self.width
+
+    def table(self, dtype: Any) -> Array:
+        """A copy of the records, one in each row."""
+        numbers = np.frombuffer(self.data[: self.size], dtype)
+        return numbers.reshape(-1, self.width // numbers.itemsize)
+
+
+@dataclass
+class History:
+    """The regular checks of a run, and its parameters at them."""
+
+    checks: Ledger
+    path: Ledger
+    n_checks: int = 0
+
+    @classmethod
+    def empty(cls, theta: Array) -> History:
+        path_capacity = min(max(PATH_BYTES // theta.nbytes, 2), MAX_CHECKS)
+        return cls(Ledger(32, MAX_CHECKS), Ledger(theta.nbytes, path_capacity))
+
+    def record(self, check: Check, theta: Array) -> None:
+        self.checks.offer(self.n_checks, _pack(*check))
+        self.path.offer(self.n_checks, theta.tobytes())
+        self.n_checks += 1
+
+    def copy(self) -> History:
+        """A history that can go on by itself. It takes no time, however long the record is."""
+        return History(replace(self.checks), replace(self.path), self.n_checks)
+
+    def arrays(self, last: Check, theta: Array) -> tuple[Array, Array, Array]:
+        """The checks, the path and the path's steps, each ending at the `last` check."""
+        checks, path = self.checks.table(np.float64), self.path.table(theta.dtype)
+        path_step = checks[:: self.path.stride // self.checks.stride, 0]
+        earlier, on_path = checks[:, 0] < last[0], path_step < last[0]
+        return (
+            np.vstack([checks[earlier], last]),
+            np.vstack([path[: on_path.sum()], theta]),
+            np.append(path_step[on_path], last[0]).astype(np.int64),
+        )
