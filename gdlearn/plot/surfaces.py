@@ -1,0 +1,101 @@
+"""A loss over two parameters: the part of it to show, and its contour lines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gdlearn.datasets import Landscape
+from gdlearn.estimators.base import Estimator
+from gdlearn.plot import style
+from gdlearn.plot.inputs import Posed
+from gdlearn.support.guards import guarded_function
+from gdlearn.support.types import Array
+from gdlearn.trace import Trace
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+FINEST, COARSEST = 100, 25  # grid points along each axis
+GRID_ROWS = 30_000_000  # between those, the grid's points times the rows that each one takes
+LEVELS = 14
+
+
+@dataclass(frozen=True)
+class Surface:
+    f: Callable[[Array], float]
+    names: tuple[str, ...] = (r"$\theta_1$", r"$\theta_2$")
+    start: Any = (0.0, 0.0)  # where to look if there is no run to follow
+    minimum: Any = None
+    n_rows: int = 1
+
+    @classmethod
+    def read(cls, surface: Any, X: Any, y: Any) -> Surface:
+        if isinstance(surface, Estimator):
+            if X is None or y is None:
+                raise ValueError("A model's loss depends on its data, so pass X= and y= too.")
+            return cls.of(Posed(surface, X, y))
+        if not callable(surface):
+            raise TypeError(
+                "surface must be a function of two parameters, such as "
+                f"gdlearn.datasets.rosenbrock, or a linear model; got {surface!r:.60}."
+            )
+        if X is not None or y is not None:
+            raise ValueError("X and y go with a model, but surface is a function. Leave them out.")
+        if isinstance(surface, Landscape):
+            return cls(guarded_function(surface), start=surface.start, minimum=surface.minimum)
+        return cls(guarded_function(surface))
+
+    @classmethod
+    def of(cls, posed: Posed) -> Surface:
+        network = posed.network
+        if network.n_parameters != 2 or not network.is_linear:
+            raise ValueError(
+                "surface must be a linear model with 2 parameters: one feature, or two with "
+                f"fit_intercept=False. This model has {network.n_parameters:,}; "
+                "gdlearn.plot.loss suits any model."
+            )
+        names = [f"coefficient of {name}" for name in posed.features] * network.sizes[-1]
+        labels = (*names, "intercept")[:2]
+        return cls(posed.loss, labels, posed.theta, posed.minimum(), posed.rows_per_loss)
+
+    def window(self, traces: list[Trace]) -> Array:
+        """The lowest and the highest corner of a view of the runs and the minimum."""
+        sound = [t.path for t in traces if t.reason != "diverged"]
+        starts = [t.path[0] for t in traces] or [self.start]
+        points = np.vstack([*sound, *starts, starts[0] if self.minimum is None else self.minimum])
+        centre, span = _box(points)
+        # Of a diverged run, only what is near: its later points would shrink the rest to a dot.
+        reach = span * (1 if sound else 4)
+        near = [t.path[(np.abs(t.path - centre) <= reach).all(axis=1)] for t in traces]
+        centre, span = _box(np.vstack([points, *near]))
+        return np.array([centre - 0.7 * span, centre + 0.7 * span])
+
+    def draw(self, ax: Axes, window: Array) -> None:
+        n = int(np.clip(np.sqrt(GRID_ROWS / self.n_rows), COARSEST, FINEST))
+        across, up = np.linspace(*window, n).T
+        with np.errstate(all="ignore"):
+            heights = np.array([[self.f(np.array([a, b])) for a in across] for b in up])
+        heights = np.ma.masked_where(~(np.abs(heights) < style.HUGE), heights)
+        if heights.count() and heights.min() < heights.max():
+            # A ring's area goes as its radius squared, so these levels are evenly spaced to see.
+            levels = np.quantile(heights.compressed(), np.linspace(0, 1, LEVELS + 2)[1:-1] ** 2)
+            lines = ax.contour(
+                across, up, heights, np.unique(levels), colors="0.7", linewidths=0.7, zorder=1
+            )
+            ax.clabel(lines, lines.levels[::2], fmt="%.3g", fontsize="x-small", colors="0.4")
+        if self.minimum is not None:
+            ax.plot(*self.minimum, "k*", markersize=9, zorder=3, label="minimum")
+        ax.set(xlim=window[:, 0], ylim=window[:, 1], xlabel=self.names[0], ylabel=self.names[1])
+
+
+def _box(points: Array) -> tuple[Array, Array]:
+    """The centre and the sides of a box around the points. No side is empty."""
+    low, high = style.drawable(points).min(axis=0), style.drawable(points).max(axis=0)
+    centre, span = (low + high) / 2, high - low
+    is_real = span > 1e-9 * np.abs(centre)
+    spare = span.max() if is_real.any() else 2.0
+    return centre, np.where(is_real, span, np.maximum(np.abs(centre), spare))
