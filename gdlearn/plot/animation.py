@@ -121,4 +121,5 @@ def _frame_steps(steps: Array, frames: int) -> Array:
     """Some of the steps: one at a time at first, where most happens, then ever further apart."""
     n = min(frames, len(steps))
     skipped = (len(steps) - n) * np.linspace(0, 1, n) ** 4
-    return steps.take(np.arange(n) + skipped.round().astype(int))
+    chosen: Array = steps[np.arange(n) + skipped.round().astype(int)]
+    return chosen

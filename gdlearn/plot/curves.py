@@ -20,7 +20,6 @@ CLOCKS = {  # the trace's field, and the axis's label
     "epochs": ("epoch", "epochs"),
     "gradients": ("gradients", "sample gradients"),
 }
-BLOW_UP = 100  # a diverged run is followed to this many times its first loss
 
 
 def loss(
@@ -36,17 +35,12 @@ def loss(
     """
     field, unit = CLOCKS[choice("against", against, CLOCKS)]
     traces, ax = read_runs(runs), style.axes(ax)
-    in_view = [np.array(ax.get_ylim())] if ax.lines else []  # earlier curves stay in view
+    in_view = []
     for k, (label, trace) in enumerate(traces, start=len(ax.lines)):
-        curves = [(trace.loss, {"label": label})]
-        if not np.isnan(trace.validation_loss).all():
-            held_out = {"label": f"{label}, validation".removeprefix(", "), "linestyle": ":"}
-            curves = [(trace.loss, {"label": label or "training"})]
-            curves.append((trace.validation_loss, held_out))
-        for values, own in curves:
+        for values, own in _curves(label, trace):
             kept = style.thin(values)
             x, y = getattr(trace, field)[kept], style.drawable(values[kept])
-            ax.plot(x, y, markevery=[-1], **style.look(k) | own)
+            ax.plot(x, y, markevery=[-1], **style.look(k, **own))
             in_view.append(_worth_seeing(trace, y))
     style.frame_losses(ax, np.concatenate(in_view))
     ax.set(xlabel=unit, ylabel="loss")
@@ -55,7 +49,15 @@ def loss(
     return ax
 
 
+def _curves(label: str, trace: Trace) -> list[tuple[Array, dict[str, str]]]:
+    """A run's one or two curves, each with what sets it apart."""
+    if np.isnan(trace.validation_loss).all():
+        return [(trace.loss, {"label": label})]
+    held_out = {"label": f"{label}, validation" if label else "validation", "linestyle": ":"}
+    return [(trace.loss, {"label": label or "training"}), (trace.validation_loss, held_out)]
+
+
 def _worth_seeing(trace: Trace, losses: Array) -> Array:
     """The losses that the axes must hold: all, but of a blow-up only the beginning."""
-    bound = BLOW_UP * (abs(losses[0]) or 1) if trace.reason == "diverged" else np.inf
+    bound = style.BLOW_UP * (abs(losses[0]) or 1) if trace.reason == "diverged" else np.inf
     return losses.clip(-bound, bound)

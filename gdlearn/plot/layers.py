@@ -10,6 +10,7 @@ import numpy as np
 from gdlearn.estimators.base import Estimator
 from gdlearn.plot import style
 from gdlearn.plot.inputs import Posed, named
+from gdlearn.support.types import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,20 +29,19 @@ def gradients(
     A fitted model is taken at its fitted weights, and another at its starting ones.
     `model` may be a mapping of names to models.
     """
-    with np.errstate(all="ignore"):
-        sizes = [
-            (name, [np.sqrt(np.square(W, dtype=float).mean()) for W, _, _ in layers])
-            for name, one in named("model", model)
-            for layers in [Posed(one, X, y).gradient()]
-        ]
+    sizes = [(name, _sizes(Posed(one, X, y))) for name, one in named("model", model)]
     ax = style.axes(ax)
     for k, (name, size) in enumerate(sizes, start=len(ax.lines)):
-        ax.plot(
-            np.arange(len(size)) + 1, style.drawable(np.array(size)), label=name, **style.look(k)
-        )
+        ax.plot(np.arange(len(size)) + 1, size, label=name, **style.look(k))
     # A gradient of exactly 0 is the thing to see, and has no place on a logarithmic axis.
-    ax.set_yscale("log" if all(np.min(size) > 0 for _, size in sizes) else "linear")
+    ax.set_yscale("log" if all(size.min() > 0 for _, size in sizes) else "linear")
     ax.set(xlabel="layer (1 is next to the input)", ylabel="gradient size (RMS of dL/dW)")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
     style.legend(ax)
     return ax
+
+
+def _sizes(posed: Posed) -> Array:
+    with np.errstate(all="ignore"):
+        squares = [np.square(dL_dW, dtype=float).mean() for dL_dW, _, _ in posed.gradient()]
+    return style.drawable(np.sqrt(squares))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.lines import Line2D
     from numpy.typing import ArrayLike
 
-MARKED = 60  # the first checks each get a marker; later ones would merge into a smear
+MAX_MARKERS, LEAST_GAP = 40, 0.04  # more markers, or closer ones, would merge into a smear
 
 
 class Path(NamedTuple):
@@ -28,11 +28,12 @@ class Path(NamedTuple):
     line: Line2D
     points: Array
     steps: Array
+    marked: Array  # positions in `points`
 
     def show(self, n: int) -> None:
         """Show the first n points."""
         self.line.set_data(*self.points[:n].T)
-        self.line.set_markevery([*range(min(n - 1, MARKED)), n - 1])
+        self.line.set_markevery([*self.marked[self.marked < n - 1], n - 1])
 
 
 def contours(
@@ -77,7 +78,7 @@ def draw_scene(
         paths.append(draw_path(line, trace, window))
     if paths:
         starts = np.array([path.points[0] for path in paths])
-        ax.plot(*starts.T, "ko", markerfacecolor="white", label="start")
+        ax.plot(*starts.T, "ko", markerfacecolor="white", zorder=3, label="start")
     style.legend(ax)
     return ax, paths
 
@@ -92,6 +93,8 @@ def draw_path(line: Line2D, trace: Trace, window: Array) -> Path:
     points = np.where(distance > 1e3, centre + (points - centre) * 1e3 / distance.clip(1), points)
     if trace.reason == "diverged":
         kept = kept[: np.flatnonzero(distance <= 1).max(initial=0) + 2]
-    path = Path(line, points[: len(kept)], trace.path_step[kept])
+    points = points[: len(kept)]
+    gaps = np.abs(np.diff(points, axis=0) / half).max(axis=1)
+    path = Path(line, points, trace.path_step[kept], np.flatnonzero(gaps > LEAST_GAP)[:MAX_MARKERS])
     path.show(len(kept))
     return path

@@ -43,14 +43,14 @@ def fit(model: Estimator, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None)
         grid = np.linspace(*style.padded(features), GRID)
         for k, curve in enumerate(_predict(model, grid)[:, -r.shape[1] :].T):
             _dots(ax, features[:, 0], r[:, k], k, labels[k])
-            look = style.look(k) | {"marker": "", "color": style.look(k + is_single)["color"]}
+            look = style.look(k + is_single, marker="", linestyle="-", zorder=3)
             ax.plot(grid, curve, label="fit" if is_single else f"{labels[k]}, fit", **look)
         ax.set(xlabel=x_names[0], ylabel=target)
     else:
         for k, predicted in enumerate(_predict(model, features).T):
             _dots(ax, r[:, k], predicted, k, labels[k])
         ends = style.padded(r)
-        ax.plot(ends, ends, "k--", linewidth=1, label="perfect prediction")
+        ax.plot(ends, ends, "k--", linewidth=1, zorder=3, label="perfect prediction")
         ax.set(xlabel=f"actual {target}", ylabel=f"predicted {target}")
     style.legend(ax)
     return ax
@@ -75,7 +75,8 @@ def regions(model: Classifier, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = 
             ax.contourf(across, up, inside, [0.5, 1], colors=[style.look(k)["color"]], alpha=0.2)
             if not inside.all():
                 ax.contour(across, up, inside, [0.5], colors="0.3", linewidths=0.6)
-        _dots(ax, *features[actual == k].T, k=k, label=style.literal(label) or '""')
+        own = features[actual == k]
+        _dots(ax, own[:, 0], own[:, 1], k, style.literal(label) or '""')
     ax.set(xlabel=names[0], ylabel=names[1])
     style.legend(ax)
     return ax
@@ -93,5 +94,5 @@ def _dots(ax: Axes, x: Array, y: Array, k: int, label: str) -> None:
     if n > MAX_DOTS:
         rows = np.random.default_rng(0).choice(n, MAX_DOTS, replace=False)
         x, y, label = x[rows], y[rows], f"{label} ({MAX_DOTS:,} of {n:,} rows)"
-    look = style.look(k) | {"linestyle": "", "markersize": np.interp(n, [20, 1000], [7, 3.5])}
-    ax.plot(x, y, label=label, markeredgecolor="white", markeredgewidth=0.4, **look)
+    look = style.look(k, linestyle="", markersize=np.interp(n, [20, 1000], [7, 3]))
+    ax.plot(x, y, label=label, markeredgecolor="white", markeredgewidth=0.4 * (n < 300), **look)

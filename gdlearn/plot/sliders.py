@@ -9,7 +9,6 @@ import numpy as np
 from gdlearn.estimators.linear import LinearRegression
 from gdlearn.optimizers import BatchGD, MiniBatchGD
 from gdlearn.plot import style
-from gdlearn.plot.curves import BLOW_UP
 from gdlearn.plot.inputs import Posed
 from gdlearn.plot.paths import draw_path
 from gdlearn.plot.surfaces import Surface
@@ -54,11 +53,11 @@ class Playground:
         surface.draw(self.map, self._window)
         self.map.set_title("Click to choose the start", fontsize="medium")
         (self._path,) = self.map.plot([], [], linewidth=1.2, **style.look(0))
-        (self._start,) = self.map.plot([], [], "ko", markerfacecolor="white")
+        (self._start,) = self.map.plot([], [], "ko", markerfacecolor="white", zorder=3)
 
         # The loss axis stays put, so that one setting can be compared with the last.
         lowest, highest = posed.loss(surface.minimum), max(map(posed.loss, self._window))
-        style.frame_losses(self.curve, np.array([max(lowest, highest / 1e8), BLOW_UP * highest]))
+        style.frame_losses(self.curve, np.array([max(lowest, highest / 1e8), highest]))
         self.curve.set(xlim=(0, steps), xlabel="steps", ylabel="loss")
         self.curve.minorticks_off()  # they take longer to draw than all the rest
         self.curve.axhline(lowest, color="0.5", linestyle=":")

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 # Closer together near the limit, where the loss changes fastest, and never right on it.
-SHARES_OF_LIMIT = np.array([*np.geomspace(1e-3, 0.5, 14), 0.65, 0.8, 0.9, 0.97, 1.1, 1.5, 2, 4, 8])
+SHARES_OF_LIMIT = np.r_[np.geomspace(1e-3, 0.5, 12), 0.7, 0.85, 0.97, np.geomspace(1.1, 50, 8)]
 WITHOUT_LIMIT = np.geomspace(1e-4, 10, 21)
 
 
@@ -59,9 +59,9 @@ def rates(
     if limit:
         ax.axvline(limit, color="black", linestyle="--", label=f"{limit_name}: {limit:.3g}")
     if diverged.any():  # they have no loss to show, so they sit on the top edge
-        on_edge = {"transform": ax.get_xaxis_transform(), "clip_on": False}
+        look = style.look(1, marker="X", markersize=7, linestyle="", zorder=3, clip_on=False)
         marks = tried[diverged], np.ones(diverged.sum())
-        ax.plot(*marks, "X", color=style.COLOURS[1], zorder=3, label="diverged", **on_edge)
+        ax.plot(*marks, transform=ax.get_xaxis_transform(), label="diverged", **look)
     style.frame_losses(ax, np.append(losses, first))
     ax.set(xscale="log", xlabel="learning rate", ylabel="loss")
     style.legend(ax)

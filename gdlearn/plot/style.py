@@ -13,12 +13,14 @@ from gdlearn.teaching.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from numpy.typing import ArrayLike
 
 # Okabe and Ito's palette, less the yellow, which is faint on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 DASHES = ("-", "--", "-.")
 MARKERS = "os^DvP<X>h"
 HUGE = 1e100  # matplotlib's own arithmetic overflows on the numbers that divergence reaches
+BLOW_UP = 100  # a loss this many times the first one need not be in view
 STRETCHES = 1000  # about as many as a figure has pixels across
 
 
@@ -28,21 +30,21 @@ def pyplot() -> ModuleType:
 
 def axes(ax: Axes | None) -> Axes:
     """The given axes, or those of a new figure."""
-    if ax is None:
-        new: Axes = pyplot().subplots(layout="constrained")[1]
-        return new
-    if not isinstance(ax, pyplot().Axes):
+    if ax is not None and not isinstance(ax, pyplot().Axes):
         raise TypeError(f"ax must be one matplotlib Axes, as from plt.subplots(); got {ax!r:.60}.")
-    return ax
+    chosen: Axes = ax or pyplot().subplots(layout="constrained")[1]
+    return chosen
 
 
-def look(k: int) -> dict[str, Any]:
+def look(k: int, **changes: Any) -> dict[str, Any]:
     """The style of series k. Dashes and markers tell the series apart without colour too."""
     return {
         "color": COLOURS[k % len(COLOURS)],
         "linestyle": DASHES[k % len(DASHES)],
         "marker": MARKERS[k % len(MARKERS)],
         "markersize": 4,
+        "zorder": 2 + 0.5 / (1 + k),  # earlier series on top: a baseline is usually given first
+        **changes,
     }
 
 
@@ -71,13 +73,15 @@ def thin(*columns: Array) -> Array:
     return np.unique(np.concatenate(kept))
 
 
-def drawable(values: Array) -> Array:
+def drawable(values: ArrayLike) -> Array:
     """The values, with overflow held at a size that is off the axes but can still be drawn."""
-    return np.clip(np.asarray(values, float), -HUGE, HUGE)
+    return np.asarray(values, float).clip(-HUGE, HUGE)
 
 
 def frame_losses(ax: Axes, losses: Array) -> None:
     """Fit the y-axis to these losses: logarithmic if none is negative and they span a decade."""
+    if not ax.get_autoscaley_on():  # earlier curves, here or on a shared axis, stay in view
+        losses = np.append(losses, ax.get_ylim())
     losses = np.clip(losses[np.isfinite(losses)], -HUGE / 1e10, HUGE / 1e10)
     positive = losses[losses > 1 / HUGE]
     if len(positive) and losses.min() >= 0 and positive.max() > 10 * positive.min():

@@ -64,32 +64,37 @@ class Surface:
 
     def window(self, traces: list[Trace]) -> Array:
         """The lowest and the highest corner of a view of the runs and the minimum."""
-        sound = [t.path for t in traces if t.reason != "diverged"]
+        sound = [_calm_points(t) for t in traces if t.reason != "diverged"]
         starts = [t.path[0] for t in traces] or [self.start]
         points = np.vstack([*sound, *starts, starts[0] if self.minimum is None else self.minimum])
         centre, span = _box(points)
         # Of a diverged run, only what is near: its later points would shrink the rest to a dot.
-        reach = span * (1 if sound else 4)
+        reach = span * (1 if sound else 10)
         near = [t.path[(np.abs(t.path - centre) <= reach).all(axis=1)] for t in traces]
         centre, span = _box(np.vstack([points, *near]))
         return np.array([centre - 0.7 * span, centre + 0.7 * span])
 
     def draw(self, ax: Axes, window: Array) -> None:
         n = int(np.clip(np.sqrt(GRID_ROWS / self.n_rows), COARSEST, FINEST))
-        across, up = np.linspace(*window, n).T
+        across, up = np.linspace(window[0], window[1], n).T
         with np.errstate(all="ignore"):
             heights = np.array([[self.f(np.array([a, b])) for a in across] for b in up])
         heights = np.ma.masked_where(~(np.abs(heights) < style.HUGE), heights)
         if heights.count() and heights.min() < heights.max():
             # A ring's area goes as its radius squared, so these levels are evenly spaced to see.
             levels = np.quantile(heights.compressed(), np.linspace(0, 1, LEVELS + 2)[1:-1] ** 2)
-            lines = ax.contour(
-                across, up, heights, np.unique(levels), colors="0.7", linewidths=0.7, zorder=1
-            )
-            ax.clabel(lines, lines.levels[::2], fmt="%.3g", fontsize="x-small", colors="0.4")
+            levels = np.unique(levels)
+            lines = ax.contour(across, up, heights, levels, colors="0.7", linewidths=0.7, zorder=1)
+            ax.clabel(lines, levels[::-3], fmt="%.3g", fontsize="x-small", colors="0.4")
         if self.minimum is not None:
             ax.plot(*self.minimum, "k*", markersize=9, zorder=3, label="minimum")
         ax.set(xlim=window[:, 0], ylim=window[:, 1], xlabel=self.names[0], ylabel=self.names[1])
+
+
+def _calm_points(trace: Trace) -> Array:
+    """The path, less any flight far up the loss from which it came back."""
+    losses = trace.loss[np.searchsorted(trace.step, trace.path_step)]
+    return trace.path.compress(~(losses > style.BLOW_UP * np.abs(losses[[0, -1]]).max()), axis=0)
 
 
 def _box(points: Array) -> tuple[Array, Array]:

@@ -1,0 +1,440 @@
+"""The figures show the real numbers, and survive whatever a run or a user's text does."""
+
+import base64
+import io
+import pickle
+import re
+import subprocess
+import sys
+from dataclasses import replace
+
+import matplotlib
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.colors import to_hex
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+
+import gdlearn as gd
+from gdlearn import plot
+
+matplotlib.use("Agg")
+
+x, y = gd.datasets.four_samples()
+A = np.column_stack([x, np.ones(4)])
+LIMIT = 2 / np.linalg.eigvalsh(A.T @ A)[-1]
+valley = gd.datasets.valley
+AWKWARD = ["$x^$", "_hidden", "<b>", r"a\$b"]
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    plt.close("all")
+
+
+def textbook(rate=0.01, **changes):
+    settings = {"reduction": "sum", "standardize": False, "init": [1, 6], "max_steps": 20}
+    return gd.LinearRegression(optimizer=gd.BatchGD(rate), **settings | changes)
+
+
+def roll(rate=0.4, steps=10):
+    return gd.minimize(valley, valley.start, gd.BatchGD(rate), max_steps=steps, tol=0)
+
+
+def made_up(losses, path=None, reason="max_steps"):
+    losses, step = np.array(losses, float), np.arange(len(losses))
+    path = np.ones((len(step), 2)) if path is None else np.array(path, float)
+    return gd.Trace(step, losses, losses * np.nan, step, path, step, path[-1], reason, 1)
+
+
+def line(ax, label):
+    (found,) = (line for line in ax.lines if line.get_label().startswith(label))
+    return found
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def drawn_text(ax):
+    """The pieces of text in the figure, read from an SVG of it."""
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        ax.figure.savefig(svg := io.StringIO(), format="svg")
+    pieces = re.findall(r">([^<>]+)</text>", svg.getvalue())
+    return {p.replace("&lt;", "<").replace("&gt;", ">").replace("\u200b", "") for p in pieces}
+
+
+def assert_contours_follow(ax, f, rtol=0.02):
+    (lines,) = ax.collections
+    assert len(lines.levels) > 10
+    for level, path in list(zip(lines.levels, lines.get_paths(), strict=True))[3:]:
+        on_line = path.vertices[path.codes != path.CLOSEPOLY]
+        assert_allclose([f(*point) for point in on_line[::5]], level, rtol=rtol)
+
+
+# Conventions
+
+
+def test_importing_the_figures_does_not_import_matplotlib():
+    code = "import sys, gdlearn.plot; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_without_matplotlib_a_figure_gives_the_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
+    with pytest.raises(ImportError, match="pip install matplotlib"):
+        plot.loss(roll())
+
+
+@pytest.mark.parametrize("name", ["loss", "contours", "fit", "regions", "gradients", "rates"])
+def test_a_figure_uses_the_given_axes_labels_them_and_changes_nothing_else(name):
+    data = gd.datasets.xor() if name == "regions" else (x, y)
+    model = (gd.LogisticRegression(max_steps=3) if name == "regions" else textbook()).fit(*data)
+    before, settings, ax = pickle.dumps(model._fit.run), dict(plt.rcParams), plt.subplots()[1]
+    keywords = {} if name == "loss" else {"X": data[0], "y": data[1]}
+    assert getattr(plot, name)(model, **keywords, ax=ax) is ax
+    assert ax.get_xlabel()
+    assert ax.get_ylabel()
+    assert len(plt.get_fignums()) == 1
+    assert dict(plt.rcParams) == settings
+    assert pickle.dumps(model._fit.run) == before
+
+
+def test_runs_differ_in_colour_dashes_and_markers():
+    lines = plot.loss({k: roll() for k in "abc"}).lines
+    for feature in ("color", "linestyle", "marker"):
+        assert len({plt.getp(line, feature) for line in lines}) == 3
+
+
+def test_names_of_runs_are_drawn_as_they_are_written():
+    runs = dict.fromkeys(AWKWARD, roll())
+    assert drawn_text(plot.loss(runs)) >= set(AWKWARD)
+    assert drawn_text(plot.contours(valley, runs)) >= set(AWKWARD)
+
+
+def test_names_of_columns_and_classes_are_drawn_as_they_are_written():
+    X = pd.DataFrame(gd.datasets.xor()[0], columns=["$a^$", "_b"])
+    model = gd.LogisticRegression(max_steps=5).fit(X, AWKWARD)
+    assert drawn_text(plot.regions(model, X, AWKWARD)) >= {*AWKWARD, "$a^$", "_b"}
+
+
+# Loss curves
+
+
+@pytest.mark.parametrize(
+    ("against", "expected"),
+    [("steps", [0, 2, 4]), ("epochs", [0, 1, 2]), ("gradients", [0, 4, 8])],
+)
+def test_two_epochs_of_four_rows_in_pairs_are_four_steps_and_eight_gradients(against, expected):
+    model = gd.LinearRegression(optimizer=gd.MiniBatchGD(0.1, batch_size=2), max_epochs=2)
+    (curve,) = plot.loss(model.fit(x, y), against=against).lines
+    assert_array_equal(curve.get_xdata(), expected)
+    assert_array_equal(curve.get_ydata(), model.trace_.loss)
+
+
+def test_validation_loss_is_a_dotted_curve_of_the_same_colour():
+    model = textbook(validation_fraction=0.25, random_state=0).fit(x, y)
+    ax = plot.loss(model)
+    held_out = line(ax, "validation")
+    assert_array_equal(held_out.get_ydata(), model.trace_.validation_loss)
+    assert held_out.get_linestyle() == ":"
+    assert held_out.get_color() == line(ax, "training").get_color()
+
+
+@pytest.mark.parametrize(
+    ("losses", "scale"),
+    [
+        ([100, 1, 0.01], "log"),
+        ([100, 1, 0], "log"),
+        ([3, 2.5], "linear"),
+        ([100, 1, -1], "linear"),
+        ([0, 0], "linear"),
+        ([7], "linear"),
+    ],
+)
+def test_the_loss_axis_is_logarithmic_where_losses_span_a_decade_and_none_is_negative(
+    losses, scale
+):
+    ax = plot.loss(made_up(losses))
+    ax.figure.canvas.draw()
+    low, high = ax.get_ylim()
+    assert ax.get_yscale() == scale
+    assert all(low < loss < high for loss in losses if loss or scale == "linear")
+
+
+@pytest.mark.parametrize("end", [1e308, np.inf, -np.inf, np.nan])
+def test_a_diverged_run_is_named_so_and_does_not_wreck_the_axes(end):
+    wild = made_up([10, 1e9, end], [[-5, -2], [1e9, -1e9], [end, end]], "diverged")
+    runs = {"calm": roll(), "wild": wild}
+    for ax in plot.loss(runs), plot.contours(valley, runs):
+        ax.figure.canvas.draw()
+        assert "wild (diverged)" in legend(ax)
+        assert np.abs(ax.axis()).max() < 2000
+
+
+def test_curves_on_a_shared_axis_all_stay_in_view():
+    left, right = plt.subplots(1, 2, sharey=True)[1]
+    plot.loss(made_up([1e4, 1e2]), ax=left)
+    low, high = plot.loss(made_up([1, 1e-2]), ax=right).get_ylim()
+    assert low < 1e-2 < 1e4 < high
+
+
+def test_half_a_million_checks_are_thinned_but_keep_their_ends_and_a_lone_spike():
+    losses = np.linspace(2, 1, 500_000)
+    losses[123_457] = 9
+    trace = made_up(losses, np.column_stack([losses, -losses]))
+    steps, drawn = plot.loss(trace).lines[0].get_data()
+    assert len(steps) < 5000
+    assert {0, 123_457, 499_999} <= set(steps)
+    assert_array_equal(drawn, losses[steps])
+    across = line(plot.contours(valley, trace), "descent").get_xdata()
+    assert len(across) < 5000
+    assert (across[0], across.max(), across[-1]) == (2, 9, 1)
+
+
+# Contours
+
+
+def test_a_path_on_a_function_has_the_points_that_theory_gives():
+    ax, t = plot.contours(valley, roll(0.4)), np.arange(11)
+    expected = [-5 * (1 - 0.4 * 0.2) ** t, -2 * (1 - 0.4 * 4) ** t]
+    assert_allclose(line(ax, "descent").get_data(), expected, atol=1e-8)
+    assert_contours_follow(ax, lambda a, b: 0.1 * a * a + 2 * b * b)
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+def test_a_models_contours_are_its_summed_and_penalized_loss_in_the_users_units(standardize):
+    model = textbook(l2=3, standardize=standardize).fit(x, y)
+    seen = x.var() if standardize else 1  # the penalty is on the weight that the descent sees
+    assert_contours_follow(
+        plot.contours(model, X=x, y=y),
+        lambda w, b: np.sum((w * x + b - y) ** 2) / 2 + 3 / 2 * seen * w * w,
+    )
+
+
+def test_a_classifiers_contours_are_its_cross_entropy():
+    labels = np.array([0, 1, 0, 1])
+    assert_contours_follow(
+        plot.contours(gd.LogisticRegression().fit(x, labels), X=x, y=labels),
+        lambda w, b: np.mean(np.logaddexp(0, w * x + b) - labels * (w * x + b)),
+    )
+
+
+def test_contours_of_100_000_rows_are_the_loss_of_them_all_around_the_least_squares_line():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"age": rng.normal(1, 1, 100_000)})
+    age = X["age"].to_numpy()
+    target = 2 * age + rng.normal(3, 1, len(age))
+    ax = plot.contours(gd.LinearRegression(), X=X, y=target)
+    assert_contours_follow(ax, lambda w, b: np.mean((w * age + b - target) ** 2) / 2)
+    assert_allclose(line(ax, "minimum").get_xydata()[0], np.polyfit(age, target, 1))
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("coefficient of age", "intercept")
+
+
+def test_a_flight_from_which_a_run_came_back_does_not_set_the_view():
+    trace = made_up([10, 1e12, 1], [[-5, -2], [1e6, 1e6], [1, 1]])
+    assert np.abs(plot.contours(valley, trace).axis()).max() < 10
+
+
+def test_limits_that_were_set_beforehand_are_the_view():
+    ax = plt.subplots(subplot_kw={"xlim": (-9, 9), "ylim": (-3, 4)})[1]
+    assert plot.contours(valley, roll(), ax=ax).axis() == (-9, 9, -3, 4)
+
+
+@pytest.mark.parametrize("f", [lambda t: 1.0, lambda t: np.nan, lambda t: np.log(t[0] + 5)])
+def test_a_run_of_no_steps_is_in_view_even_on_a_flat_or_undefined_surface(f):
+    ax = plot.contours(f, roll(steps=0))
+    ax.figure.canvas.draw()
+    assert ax.viewLim.fully_contains(*valley.start)
+
+
+# Predictions
+
+
+def test_the_fitted_line_is_that_of_least_squares_and_the_axes_take_the_columns_names():
+    table = pd.DataFrame({"hours": x, "marks": y})
+    data = table[["hours"]], table["marks"]
+    ax = plot.fit(gd.LinearRegression().fit(*data), *data)
+    across, up = line(ax, "fit").get_data()
+    assert_allclose(up, np.polyval(np.polyfit(x, y, 1), across))
+    assert_array_equal(line(ax, "data").get_data(), [x, y])
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("hours", "marks")
+
+
+def test_with_several_features_predictions_stand_against_actual_values():
+    X = np.column_stack([x, x * x])
+    ax = plot.fit(gd.LinearRegression().fit(X, y), X, y)
+    assert_allclose(line(ax, "data").get_data(), [y, np.polyval(np.polyfit(x, y, 2), x)])
+
+
+def test_a_classifier_with_one_feature_shows_its_sigmoid():
+    labels = ["no", "yes", "no", "yes"]
+    ax = plot.fit(gd.LogisticRegression(init=[2, -9], max_steps=0).fit(x, labels), x, labels)
+    across, up = line(ax, "fit").get_data()
+    assert_allclose(up, 1 / (1 + np.exp(9 - 2 * across)))
+    assert ax.get_ylabel() == "P(yes)"
+
+
+def test_a_sample_of_many_rows_says_that_it_is_one():
+    many = np.linspace(0, 1, 5000)
+    ax = plot.fit(gd.LinearRegression().fit(many, many), many, many)
+    assert len(line(ax, "data (2,000 of 5,000 rows)").get_xdata()) == 2000
+
+
+@pytest.mark.parametrize("labels", [[True, False], ["c", "a", "b"], [1, "one", 2.0], range(9)])
+def test_each_point_of_well_separated_classes_lies_in_the_region_of_its_own_colour(labels):
+    labels, angles = list(labels), np.linspace(0, 2 * np.pi, len(labels), endpoint=False) + 0.3
+    X = np.column_stack([np.cos(angles), np.sin(angles)])
+    ax = plot.regions(gd.LogisticRegression(l2=0.01).fit(X, labels), X, labels)
+    for point, label in zip(X, labels, strict=True):
+        dots = line(ax, str(label))
+        (region,) = (
+            c for c in ax.collections if c.filled and c.get_paths()[0].contains_point(point)
+        )
+        assert_array_equal(dots.get_xydata(), [point])
+        assert to_hex(region.get_facecolor()[0]) == to_hex(dots.get_color())
+
+
+def test_columns_in_another_order_are_matched_by_name():
+    X = pd.DataFrame({"a": [0, 1], "b": [10, 20]})
+    ax = plot.regions(gd.LogisticRegression(l2=1).fit(X, ["p", "q"]), X[["b", "a"]], ["p", "q"])
+    assert ax.get_xlabel() == "a"
+    assert_array_equal(line(ax, "q").get_xydata(), [[1, 20]])
+
+
+# Gradients by layer
+
+
+def chain(weight, **changes):
+    """y = weight^3 x, in three layers."""
+    settings = {"hidden_layer_sizes": (1, 1), "activation": "identity", "standardize": False}
+    return gd.MLPRegressor(init=[([[weight]], [0.0])] * 3, **settings, **changes)
+
+
+def test_gradient_sizes_follow_the_chain_rule():
+    ax = plot.gradients({"half": chain(0.5), "double": chain(2.0)}, [1], [0])
+    assert_allclose(line(ax, "half").get_data(), [[1, 2, 3], [0.5**5] * 3])
+    assert_allclose(line(ax, "double").get_ydata(), [2**5] * 3)
+    assert ax.get_yscale() == "log"
+
+
+def test_a_fitted_models_gradient_is_taken_at_its_fitted_weights():
+    model = textbook().fit(x, y)
+    expected = abs(x @ (model.predict(x) - y))
+    assert_allclose(plot.gradients(model, x, y).lines[0].get_ydata(), [expected])
+
+
+def test_a_gradient_of_zero_stays_visible():
+    low, high = plot.gradients(chain(0.0), [1], [1]).get_ylim()
+    assert low < 0 < high
+
+
+# Learning rates
+
+
+def test_the_loss_at_each_rate_is_that_of_the_closed_form_and_only_rates_over_2_by_l_diverge():
+    ax = plot.rates(textbook(target_loss=10).fit(x, y), x, y, steps=30)
+    tried, losses = line(ax, "after 30 steps").get_data()
+    best = np.polyfit(x, y, 1)
+    for rate, loss in zip(tried[tried < LIMIT], losses, strict=False):
+        theta = best + np.linalg.matrix_power(np.eye(2) - rate * A.T @ A, 30) @ ([1, 6] - best)
+        assert loss == pytest.approx(np.sum((A @ theta - y) ** 2) / 2)
+    assert line(ax, "stability limit").get_xdata()[0] == pytest.approx(LIMIT)
+    assert_array_equal(line(ax, "diverged").get_xdata(), tried[tried > LIMIT])
+
+
+def test_momentum_raises_the_marked_limit():
+    model = replace(textbook(), optimizer=gd.BatchGD(1, momentum=0.5))
+    ax = plot.rates(model, x, y, rates=[1e100])
+    ax.figure.canvas.draw()
+    assert line(ax, "stability limit").get_xdata()[0] == pytest.approx(1.5 * LIMIT)
+
+
+def test_beyond_least_squares_the_limit_is_called_local():
+    model = gd.LogisticRegression(reduction="sum", standardize=False, init=[0, 0])
+    ax = plot.rates(model, x, [0, 1, 0, 1], rates=[0.01])
+    # The sigmoid's slope at 0 is 1/4, and so is the curvature's share of least squares'.
+    assert line(ax, "local limit at the start").get_xdata()[0] == pytest.approx(4 * LIMIT)
+
+
+def test_adam_has_no_limit_to_mark():
+    ax = plot.rates(gd.LinearRegression(optimizer=gd.Adam(0.1)), x, y, steps=2)
+    assert not any("limit" in label for label in legend(ax))
+
+
+# Animation
+
+
+def test_an_animation_saves_as_a_looping_gif_in_which_the_path_grows(tmp_path):
+    plot.animate(valley, roll(steps=4)).save(tmp_path / "descent.gif")
+    with Image.open(tmp_path / "descent.gif") as gif:
+        assert (gif.n_frames, gif.info["loop"]) == (5, 0)
+        blue = []
+        for frame in range(5):
+            gif.seek(frame)
+            pixels = np.asarray(gif.convert("RGB"), int)
+            blue.append(np.sum(pixels[..., 2] - pixels[..., 0] > 100))
+    assert (np.diff(blue) > 0).all()
+
+
+def test_frames_go_step_by_step_at_first_and_end_at_the_longest_runs_last_step():
+    steps = plot.animate(valley, {"short": roll(), "long": roll(steps=1000)}).steps
+    assert (len(steps), list(steps[:5]), steps[-1]) == (60, [0, 1, 2, 3, 4], 1000)
+    assert (np.diff(steps) > 0).all()
+
+
+@pytest.mark.parametrize(("steps", "n_frames"), [(0, 1), (20, 3)])
+def test_in_a_notebook_an_animation_is_one_gif_and_leaves_no_still_figure(steps, n_frames):
+    html = plot.animate(textbook(max_steps=steps).fit(x, y), X=x, y=y, frames=3)._repr_html_()
+    data = re.fullmatch(r'<img [^>]*src="data:image/gif;base64,(.*)">', html)[1]
+    assert Image.open(io.BytesIO(base64.b64decode(data))).n_frames == n_frames
+    assert not plt.get_fignums()
+
+
+# Bad input
+
+WIDE = np.column_stack([x, x**2, x**3])
+LABELS = [0, 1, 0, 1]
+
+
+def wide_classifier():
+    return gd.LogisticRegression(max_steps=1).fit(WIDE, LABELS)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda: plot.loss(roll(), against="epoch"), ValueError, "'steps', 'epochs', 'gradients'"),
+        (lambda: plot.loss([1, 2]), TypeError, "runs must be a Trace"),
+        (lambda: plot.loss({}), ValueError, "runs is empty"),
+        (lambda: plot.loss(textbook()), gd.NotFittedError, "Call fit"),
+        (lambda: plot.loss(roll(), ax="left"), TypeError, "ax must be"),
+        (lambda: plot.contours(roll()), TypeError, "surface must be"),
+        (lambda: plot.contours(textbook()), ValueError, "pass X= and y="),
+        (lambda: plot.contours(valley, X=x, y=y), ValueError, "Leave them out"),
+        (lambda: plot.contours(wide_classifier(), X=WIDE, y=LABELS), ValueError, "has 4"),
+        (lambda: plot.contours(valley, wide_classifier()), ValueError, "runs must have 2"),
+        (lambda: plot.fit(textbook(), x, y), gd.NotFittedError, "Call fit"),
+        (lambda: plot.fit(textbook().fit(x, y), x, y[:3]), ValueError, "y has 3"),
+        (lambda: plot.fit(wide_classifier(), WIDE, LABELS), ValueError, "plot.regions"),
+        (lambda: plot.regions(textbook(), x, y), TypeError, "plot.fit"),
+        (lambda: plot.regions(wide_classifier(), WIDE, LABELS), ValueError, "2 features"),
+        (lambda: plot.gradients(roll(), x, y), TypeError, "model must be"),
+        (lambda: plot.rates(textbook(), x, y, rates=[0, 1]), ValueError, "rates must"),
+        (lambda: plot.rates(textbook(), x, y, steps=0), ValueError, "steps must"),
+        (lambda: plot.animate(valley), ValueError, "Pass runs"),
+        (lambda: plot.animate(valley, roll(), frames=1), ValueError, "frames must"),
+    ],
+)
+def test_bad_input_is_named_with_its_fix_and_leaves_no_figure(call, error, words):
+    with pytest.raises(error, match=words):
+        call()
+    assert not plt.get_fignums()
+
+
+def test_an_animation_is_saved_under_no_other_formats_name(tmp_path):
+    with pytest.raises(ValueError, match="path must end in"):
+        plot.animate(valley, roll()).save(tmp_path / "descent.mp4")
