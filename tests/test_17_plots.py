@@ -239,6 +239,13 @@ def test_a_flight_from_which_a_run_came_back_does_not_set_the_view():
     assert np.abs(plot.contours(valley, trace).axis()).max() < 10
 
 
+@pytest.mark.parametrize("drift", [0, 1e-17, 1e-3])
+def test_a_path_along_one_axis_still_shows_the_bowl_around_it(drift):
+    low, high = plot.contours(valley, made_up([2.5, 0], [[-5, drift], [0, 0]])).get_ylim()
+    assert 0.1 < 2 * low**2 < 2.5
+    assert 0.1 < 2 * high**2 < 2.5
+
+
 def test_limits_that_were_set_beforehand_are_the_view():
     ax = plt.subplots(subplot_kw={"xlim": (-9, 9), "ylim": (-3, 4)})[1]
     assert plot.contours(valley, roll(), ax=ax).axis() == (-9, 9, -3, 4)

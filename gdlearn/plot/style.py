@@ -54,10 +54,10 @@ def literal(text: object) -> str:
     return "\N{ZERO WIDTH SPACE}" * words.startswith("_") + words
 
 
-def legend(ax: Axes, title: str | None = None) -> None:
+def legend(ax: Axes) -> None:
     """A legend, if anything has a label."""
     if n := len(ax.get_legend_handles_labels()[0]):
-        box = ax.legend(loc="best", fontsize="small", ncols=-(-n // 12), title=title)
+        box = ax.legend(loc="best", fontsize="small", ncols=-(-n // 12))
         box.set_in_layout(False)  # or a long name would squeeze the axes
 
 
