@@ -7,7 +7,7 @@ array([2.07])
 To read the source, start with descent.py, optimizers.py and network.py.
 """
 
-from gdlearn import datasets
+from gdlearn import datasets, plot
 from gdlearn.activations import Activation
 from gdlearn.adaptive import AdaGrad, Adam, RestartedGD, RMSProp
 from gdlearn.estimators.linear import LinearRegression, LogisticRegression
@@ -16,8 +16,13 @@ from gdlearn.functions import minimize
 from gdlearn.losses import AbsoluteError, Huber, Loss, SquaredError
 from gdlearn.optimizers import BatchGD, MiniBatchGD, Optimizer, StochasticGD
 from gdlearn.schedules import CosineDecay, ExponentialDecay, InverseTimeDecay, StepDecay
+from gdlearn.storage.archive import load, save
 from gdlearn.support.errors import ConvergenceWarning, DivergenceError, NotFittedError
 from gdlearn.teaching.compare import Comparison, compare
+from gdlearn.teaching.diagnose import Diagnosis, diagnose
+from gdlearn.teaching.explain import explain
+from gdlearn.teaching.gradient_check import GradientReport, check_backprop, check_gradient
+from gdlearn.teaching.worksheet import Worksheet
 from gdlearn.trace import Trace
 
 __version__ = "0.1.0"
@@ -31,8 +36,10 @@ __all__ = [
     "Comparison",
     "ConvergenceWarning",
     "CosineDecay",
+    "Diagnosis",
     "DivergenceError",
     "ExponentialDecay",
+    "GradientReport",
     "Huber",
     "InverseTimeDecay",
     "LinearRegression",
@@ -49,7 +56,15 @@ __all__ = [
     "StepDecay",
     "StochasticGD",
     "Trace",
+    "Worksheet",
+    "check_backprop",
+    "check_gradient",
     "compare",
     "datasets",
+    "diagnose",
+    "explain",
+    "load",
     "minimize",
+    "plot",
+    "save",
 ]

@@ -85,6 +85,10 @@ class DataLoss:
         """What a sum over this many rows is multiplied by."""
         return 1 / n_rows if self.mean else 1.0
 
+    def squared_row_lengths(self) -> Any:
+        """|[x, 1]|^2 for each row: on least squares, the curvature of that row's own loss."""
+        return np.einsum("ij,ij->i", self.X, self.X, dtype=float) + self.network.has_bias
+
     def layers(self, theta: Array) -> list[Layer]:
         """The views into theta. They are built once for each vector, not at each step."""
         if theta is not self._theta:

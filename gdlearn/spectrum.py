@@ -44,7 +44,9 @@ class Spectrum:
         lengths[lengths <= eps * centring] = np.inf  # a constant column
         _, s, Vt = np.linalg.svd(A / lengths, full_matrices=False)
         noise = 4 * eps * np.linalg.norm(Vt * (1 + centring / lengths), axis=1)
-        real = s > np.minimum(noise, 1e-4) + max(A.shape) * np.finfo(float).eps * s[0]
+        real = (
+            s > np.minimum(noise, 1e-4) + max(data.n_rows, A.shape[1]) * np.finfo(float).eps * s[0]
+        )
         s, Vt = s[real, None], Vt[real]
 
         self._root = Vt / s / lengths  # root^T root is the inverse of H

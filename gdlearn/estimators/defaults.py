@@ -5,10 +5,13 @@ from math import exp, sqrt
 
 import numpy as np
 
+from gdlearn.activations import IDENTITY, SIGMOID
 from gdlearn.adaptive import RestartedGD
 from gdlearn.curvature import best_rate_and_momentum, greatest_curvature
-from gdlearn.judging.linear import LinearReferee, LogisticReferee
-from gdlearn.losses import BinaryCrossEntropy, CrossEntropy, Huber
+from gdlearn.judging.linear import LinearReferee
+from gdlearn.judging.logistic import LogisticReferee
+from gdlearn.losses import BinaryCrossEntropy, CrossEntropy, Huber, SquaredError
+from gdlearn.network import forward
 from gdlearn.objective import DataLoss
 from gdlearn.optimizers import BatchGD, MiniBatchGD, Optimizer
 from gdlearn.schedules import ExponentialDecay, InverseTimeDecay
@@ -23,25 +26,24 @@ BATCH = 32
 def for_linear(referee: LinearReferee) -> Optimizer:
     """Batch descent. The loss decides which kind."""
     data, spectrum = referee.data, referee.spectrum
-    # A hair above the true L, the steepest direction overshoots a little, not sqrt(L / m) times.
-    L = spectrum.L * 1.01
-    m = max(spectrum.m, L / WITHIN_REACH)
+    # Tuned for the true L, the steepest direction would first overshoot sqrt(L / m) times.
+    # Aiming a quarter higher cuts that to about twice, for an eighth more steps.
+    m = max(spectrum.m, spectrum.L / WITHIN_REACH)
+    L = spectrum.L + (spectrum.L - m) / 4
     if referee.is_quadratic:
         rate, momentum = best_rate_and_momentum(m, L)
         return BatchGD(rate, momentum=momentum)
 
     if isinstance(referee, LogisticReferee):
-        # The most that the loss can curve, as a share of squared error's curvature.
-        most = {BinaryCrossEntropy: 1 / 4, CrossEntropy: 1 / 2}.get(type(data.loss), 1 / 4)
-        return RestartedGD(1 / (most * L + data.l2))
+        return RestartedGD(1 / (_bend(data) * L + data.l2))
 
     # At a corner, as absolute error has, the gradient keeps its size right up to the optimum.
-    # The rate must then shrink, and slowly enough for the flattest direction to keep up.
-    root = sqrt(min(L / m, 1e6))
-
-    rate = 1 / float(referee.stiffness.min()) / L
-    final = _smooth_rate(data, L)
-    schedule = ExponentialDecay(max(rate, final), exp(-1 / (50 + 25 * root)), final)
+    # The rate must then shrink, slowly enough for the flattest direction to keep up. With few
+    # rows for each feature the corners form narrow valleys of their own, which L / m misses.
+    crowding = min(data.X.shape[1] / data.n_rows, 1)
+    root = min(sqrt(L / m) * (1 + 60 * crowding), 1000)
+    rate, final = 1 / float(referee.stiffness.min()) / L, _smooth_rate(data, L)
+    schedule = ExponentialDecay(max(rate, final), exp(-1 / min(50 + 6 * root, 3000)), final)
     return BatchGD(schedule, momentum=(root - 1) / (root + 1), nesterov=True)
 
 
@@ -57,11 +59,10 @@ def for_stream(referee: LinearReferee, before: Optimizer) -> Optimizer:
     """For `partial_fit` on changing rows: mini-batches, at a rate that is safe on all so far."""
     data = referee.data
     size = min(BATCH, data.n_rows)
-    longest_row = float(np.einsum("ij,ij->i", data.X, data.X).max()) + 1
-    L = (referee.spectrum.L / data.weight(data.n_rows) / data.n_rows + longest_row / size) * (
-        data.weight(size) * size
-    ) + data.l2
-    rate = (2.0 if isinstance(referee, LogisticReferee) else 0.5) / L
+    # A batch curves about as the average row does, plus what its longest row may add.
+    average = referee.spectrum.L / (data.weight(data.n_rows) * data.n_rows)
+    L = (size * average + float(data.squared_row_lengths().max())) * data.weight(size) + data.l2
+    rate = 1 / (_bend(data) * L)
     if isinstance(before, MiniBatchGD) and isinstance(before.learning_rate, InverseTimeDecay):
         rate = min(rate, before.learning_rate.initial)
     return MiniBatchGD(InverseTimeDecay(rate, 1e-2), momentum=0.5, batch_size=BATCH)
@@ -72,13 +73,24 @@ def for_network(data: DataLoss, theta: Array) -> Optimizer:
 
     The rate decays slowly, so that the batches' noise dies down towards the end.
     """
-    rows = np.arange(0, data.n_rows, -(-data.n_rows // 256))
+    # Measured against its own outputs, a network shows the curvature that is due to its
+    # weights alone, even where the real loss is flat or has a corner.
+    network = replace(data.network, output_activation=IDENTITY)
+    x = data.X[:: -(-data.n_rows // 128)].copy()
+    y = forward(network.layers(theta), x)[1][-1]
+    probe = DataLoss(network, SquaredError(), x, y, True, 0.0, data.units)
+    L = max(greatest_curvature(probe, theta, iterations=4), 1.0) * _bend(data)
     size = min(BATCH, data.n_rows)
-    L = greatest_curvature(data, theta, rows, iterations=6)
-    L *= data.weight(size) * size / (data.weight(len(rows)) * len(rows))
-    least = 0.25 * data.weight(size) * size
-    rate = 1.0 / max(least, L)
+    rate = 1 / (L * data.weight(size) * size + data.l2)
     return MiniBatchGD(InverseTimeDecay(rate, 2e-4), momentum=0.9, batch_size=BATCH)
+
+
+def _bend(data: DataLoss) -> float:
+    """The most that the loss can curve in an output's h, where squared error has 1."""
+    if data.network.output_activation == SIGMOID:
+        return 1 / 12 if type(data.loss) is SquaredError else 1.0
+    bends = {SquaredError: 1.0, BinaryCrossEntropy: 1 / 4, CrossEntropy: 1 / 2}
+    return bends.get(type(data.loss), 4.0)  # a corner has no bound, so go gently
 
 
 def slower(optimizer: Optimizer) -> Optimizer:

@@ -15,7 +15,8 @@ from gdlearn.descent import descend, train
 from gdlearn.estimators import defaults
 from gdlearn.estimators.fitted import Fitted
 from gdlearn.judging.data import DataReferee
-from gdlearn.judging.linear import LinearReferee, LogisticReferee
+from gdlearn.judging.linear import LinearReferee
+from gdlearn.judging.logistic import LogisticReferee
 from gdlearn.judging.network import NetworkReferee
 from gdlearn.judging.stopping import Judge, Limits
 from gdlearn.objective import DataLoss
@@ -83,6 +84,7 @@ class Job:
             optimizer.batch_size is None and not callable(optimizer.sampling)
         )
         self.referee.batch_size = min(size, data.n_rows)
+        self.referee.momentum = getattr(optimizer, "momentum", 0.0)
         if (
             not is_whole
             and min(size, data.n_rows) * sum(data.network.sizes[1:]) > MAX_BATCH_NUMBERS
@@ -191,7 +193,9 @@ def _objective_and_referee(
     is_batch = optimizer is None or (
         optimizer.batch_size is None and not callable(optimizer.sampling)
     )
-    pays = data.n_rows >= max(4 * width, 200) and (width <= 256 or options.optimizer is None)
+    pays = data.n_rows >= max(4 * width, 200) and width <= 256
+    if options.optimizer is None:  # the run is long then, and R also keeps more digits
+        pays = data.n_rows >= width
     if referee.is_quadratic and is_batch and pays:
         referee.objective = Triangle(data)
     return referee.objective, referee

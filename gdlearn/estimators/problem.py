@@ -72,7 +72,7 @@ class Problem:
         network, X = self.data.network, self.data.X
         rng = np.random.default_rng(self.split_seed)
         if options.init is None:
-            theta = default_start(network, X, rng)
+            theta = default_start(self.data, rng)
         else:
             with np.errstate(over="ignore"):
                 theta = self.scaling.from_user(network, read_init(options.init, network))

@@ -7,19 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from gdlearn.activations import ReLU, Sigmoid
+from gdlearn.activations import SIGMOID, ReLU, Sigmoid
 from gdlearn.network import Network
+from gdlearn.objective import DataLoss
 from gdlearn.support.cells import as_floats
 from gdlearn.support.types import Array
 
 
-def default_start(network: Network, X: Array, rng: np.random.Generator) -> Array:
+def default_start(data: DataLoss, rng: np.random.Generator) -> Array:
     """Zeros for a linear model. For a network, W ~ normal(0, gain^2 / inputs).
 
     The gain makes up for the activation's slope, so that signals and gradients keep their
     size from layer to layer. The sigmoid's slope is 1/4, and with a gain of 1 its network
     is nearly linear, and starts on a long plateau.
     """
+    network, X = data.network, data.X
     theta = np.zeros(network.n_parameters, X.dtype)
     if network.is_linear:
         return theta
@@ -29,32 +31,38 @@ def default_start(network: Network, X: Array, rng: np.random.Generator) -> Array
     for l, (W, b, _) in enumerate(layers):
         is_first, is_last = l == 0, l == len(layers) - 1
         # Spread over many inputs, large first weights would mostly add noise.
-        size = 1.0 if is_last else max(gain / len(W) ** 0.25, 1.0) if is_first else gain
+        size = 1.0 if is_last else max(gain / sqrt(len(W)), 1.0) if is_first else gain
         W[:] = rng.standard_normal(W.shape) * (size / sqrt(len(W)))
         if is_first:
             b[:] = rng.uniform(-size, size, len(b))  # so the units bend at different places
             W[~X.any(axis=0)] = 0  # on a column of zeros, training could never correct them
         elif is_sigmoid:
             b[:] = -0.5 * W.sum(axis=0)  # sigmoids put out 1/2 on average, not 0
+    if network.output_activation == SIGMOID:  # start at the targets' mean, not at 1/2
+        p = data.r.mean(axis=0).clip(0.01, 0.99)
+        layers[-1].b[:] += np.log(p / (1 - p))
     return theta
 
 
 def read_init(init: Any, network: Network) -> Array:
     """The user's `init` as a flat float64 vector, still in the user's units."""
-    theta = np.zeros(network.n_parameters)
-    layers = network.layers(theta)
     if network.is_linear and not _is_list_of_pairs(init):
         return _read_linear_init(init, network)
+    return read_layers("init", init, network)
+
+
+def read_layers(name: str, pairs: Any, network: Network) -> Array:
+    """[(W, b), ...] as a flat float64 vector. One number may stand for all of a layer's b."""
+    theta = np.zeros(network.n_parameters)
+    layers = network.layers(theta)
     shapes = [(W.shape, b.shape) for W, b, _ in layers]
-    wanted = f"a list of (W, b) pairs, with W as (inputs, outputs), shaped {shapes}"
-    if not _is_list_of_pairs(init) or len(init) != len(layers):
-        raise ValueError(f"init must be {wanted}.")
-    for l, ((W, b, _), pair) in enumerate(zip(layers, init, strict=True)):
-        given_W, given_b = (as_floats(f"init[{l}]", part) for part in pair)
+    wanted = f"{name} must be a list of (W, b), with W as (inputs, outputs), shaped {shapes}"
+    if not _is_list_of_pairs(pairs) or len(pairs) != len(layers):
+        raise ValueError(f"{wanted}.")
+    for l, ((W, b, _), pair) in enumerate(zip(layers, pairs, strict=True), start=1):
+        given_W, given_b = (as_floats(f"{name} (layer {l})", part) for part in pair)
         if given_W.shape != W.shape or given_b.shape not in (b.shape, (1, len(b)), ()):
-            raise ValueError(
-                f"init[{l}] is shaped {given_W.shape, given_b.shape}, but init must be {wanted}."
-            )
+            raise ValueError(f"{wanted}; layer {l} is shaped {given_W.shape, given_b.shape}.")
         W[:], b[:] = given_W, given_b
     return theta
 

@@ -7,7 +7,8 @@ import numpy as np
 from gdlearn.curvature import largest_stable_rate
 from gdlearn.estimators.defaults import WITHIN_REACH
 from gdlearn.estimators.job import Job
-from gdlearn.judging.linear import LinearReferee, LogisticReferee
+from gdlearn.judging.linear import LinearReferee
+from gdlearn.judging.logistic import LogisticReferee
 from gdlearn.judging.network import NetworkReferee
 from gdlearn.support.errors import DivergenceError
 
@@ -52,9 +53,9 @@ def divergence_error(job: Job) -> DivergenceError:
 def safe_rate(job: Job) -> float:
     """A rate at which no batch of least squares overshoots, not even one of the longest rows."""
     data, size = job.problem.data, job.referee.batch_size
-    lengths = np.einsum("ij,ij->i", data.X, data.X, dtype=float) + data.network.has_bias
+    lengths = data.squared_row_lengths()
     L = float(np.sort(lengths)[-size:].sum()) * data.weight(size) + data.l2
-    return 2 * (1 - getattr(job.optimizer, "momentum", 0.0)) / L
+    return 2 * (1 - job.referee.momentum) / L
 
 
 def complaint(job: Job, loss: float) -> str | None:
@@ -75,7 +76,7 @@ def complaint(job: Job, loss: float) -> str | None:
     words.append("without converging." if target is None else f"short of target_loss={target:g}.")
     if isinstance(referee, LinearReferee):
         words.append(_linear_cause(job, referee))
-    elif isinstance(referee, NetworkReferee) and referee.is_on_plateau(loss):
+    elif isinstance(referee, NetworkReferee) and referee.is_on_plateau(run, loss):
         words.append(
             f"That is {loss / referee.baseline:.0%} of the loss of ignoring X: a poor fit. Try "
             "more hidden units or another learning rate, and check that X can predict y."

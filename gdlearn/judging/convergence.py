@@ -5,7 +5,7 @@ does not prove it, since a plateau and a narrow valley have both. Those are "sta
 """
 
 from abc import ABC, abstractmethod
-from math import inf, sqrt
+from math import sqrt
 
 import numpy as np
 
@@ -68,10 +68,14 @@ class Referee(ABC):
         return distance <= self.tol or (is_as_it_was and self.is_limited_by_rounding(run))
 
     def is_limited_by_rounding(self, run: Run) -> bool:
-        """Half of all digits are right at least, and the distance has stopped shrinking."""
+        """Whether the distance is tiny, and has stopped shrinking."""
         then, distance = earlier(run, 3 / 4, least=8), run.notes.reviews[-1].distance
-        is_close = distance <= sqrt(np.finfo(run.theta.dtype).eps)
-        return is_close and then is not None and inf > then.distance <= distance
+        is_close = distance <= self.rounding_limit(run)
+        return is_close and then is not None and 0.99 * then.distance <= distance
+
+    def rounding_limit(self, run: Run) -> float:
+        """The greatest distance that rounding may be blamed for: half of all digits."""
+        return sqrt(np.finfo(run.theta.dtype).eps)
 
 
 def earlier(run: Run, share: float, least: int) -> Review | None:

@@ -25,6 +25,7 @@ class DataReferee(Referee):
         super().__init__(tol)
         self.data = data
         self.batch_size = data.n_rows
+        self.momentum = 0.0
 
     @abstractmethod
     def is_poor(self, run: Run, loss: float) -> bool:

@@ -1,4 +1,4 @@
-"""The referees for linear models, whose curvature is known."""
+"""The referee for linear models, whose curvature is known."""
 
 from functools import cached_property
 from math import inf
@@ -10,11 +10,10 @@ from gdlearn.judging.convergence import earlier
 from gdlearn.judging.data import DataReferee
 from gdlearn.losses import SquaredError
 from gdlearn.objective import DataLoss
-from gdlearn.run import Run
+from gdlearn.run import Review, Run
 from gdlearn.spectrum import Spectrum
 from gdlearn.support.arrays import column_rms
 from gdlearn.support.types import Array
-from gdlearn.trace import Reason
 
 
 class LinearReferee(DataReferee):
@@ -48,18 +47,24 @@ class LinearReferee(DataReferee):
         return float(np.max(self._length(newton) / size))
 
     def has_stalled(self, run: Run, loss: float) -> bool:
-        then, now = earlier(run, 2 / 3, least=200), run.notes.reviews[-1]
-        if then is None or then.lowest - now.lowest > 1e-5 * abs(now.lowest):
+        then, now = self._flat_since(run), run.notes.reviews[-1]
+        if then is None:
             return False
         if not self.takes_all_rows:
             return now.distance > 0.5 * then.distance
-        return now.distance > 0.99 * then.distance and self._has_settled(run)
+        if self.is_smooth:
+            return now.distance > 0.99 * then.distance
+        is_quiet = loss - now.lowest <= 1e-5 * abs(loss) + self.rounding() / 100
+        return now.distance > 0.1 * then.distance and is_quiet and self._has_settled(run)
 
     def is_poor(self, run: Run, loss: float) -> bool:
-        if self.takes_all_rows and (self.is_smooth or run.reason != "stalled"):
-            return not self.distance(run, loss) <= 1e-6
-        if self.takes_all_rows:  # at a corner the gradient does not vanish, so it cannot tell
-            return self.spectrum.condition_number > 1e6 or loss > max(self.baseline, run.reference)
+        if self.takes_all_rows:
+            if self.distance(run, loss) <= (1e-3 if run.theta.dtype == np.float32 else 1e-7):
+                return False
+            # At a corner the gradient does not vanish, and a flat loss is all there is to go by.
+            is_flat = not self.is_smooth and self._flat_since(run) is not None
+            is_in_reach = self.spectrum.condition_number < 1e6
+            return not (is_flat and is_in_reach and loss <= max(self.baseline, run.reference))
         # Noise keeps theta off the optimum. It matters if the loss that is left to gain does.
         left_to_gain = np.vdot(self._newton(run.theta), self.objective.gradient(run.theta)) / 2
         return not (left_to_gain <= 0.01 * abs(self.baseline) and loss <= run.reference)
@@ -74,16 +79,23 @@ class LinearReferee(DataReferee):
     def rounding(self) -> float:
         return 100 * float(np.finfo(self.data.X.dtype).eps) * self.baseline
 
+    def _flat_since(self, run: Run) -> Review | None:
+        """The review before the last fifth of the run, if the loss has not fallen since."""
+        # Momentum's overshoot takes some 1 / (1 - momentum) steps to fade, and is no stall.
+        then = earlier(run, 4 / 5, least=200 + int(5 / (1 - self.momentum)))
+        lowest = run.notes.lowest
+        return then if then and then.lowest - lowest <= 1e-5 * abs(lowest) else None
+
     def _newton(self, theta: Array) -> Array:
         g = self.objective.gradient(theta).reshape(-1, self.data.r.shape[1])
         return self.spectrum.newton(g) / self.stiffness
 
     def _has_settled(self, run: Run) -> bool:
         """Outliers can swamp the loss, so theta's last move is held against the median error."""
-        if self.is_smooth or run.notes.anchor is None:
-            return self.is_smooth
+        assert run.notes.anchor is not None
         W, b, _ = self.data.layers(run.theta)[0]
-        error = np.median(np.abs(self.data.X @ W + b - self.data.r), axis=0)
+        errors = np.sort(np.abs(self.data.X @ W + b - self.data.r), axis=0)
+        error = errors[min((len(errors) + len(W)) // 2, len(errors) - 1)]  # len(W) of them are 0
         moved = self._length((run.theta - run.notes.anchor).reshape(-1, len(b)))
         return bool(np.all(moved <= 1e-4 * error + 100 * np.finfo(W.dtype).eps * self.spread))
 
@@ -112,41 +124,3 @@ class LinearReferee(DataReferee):
         pull = column_rms(self.data.loss.gradient(self.blind_output, self.data.r))
         stiffness: Array = np.where(pull > 0, pull, 1.0) / self.spread
         return stiffness
-
-
-class LogisticReferee(LinearReferee):
-    """It also knows that classes which a plane separates have no best weights.
-
-    A row's margins are its own class's logit minus each other one. If some change of theta
-    widens margins and narrows none, the loss falls for ever along it.
-    """
-
-    default_tol = 1e-10
-    is_smooth = True
-
-    def review(self, run: Run, loss: float, may_stall: bool) -> Reason | None:
-        if self.tol and self.is_separated(run, loss):
-            run.notes.anchor = run.notes.anchor if may_stall else run.theta.copy()
-            return "stalled" if may_stall else None
-        return super().review(run, loss, may_stall)
-
-    def is_poor(self, run: Run, loss: float) -> bool:
-        return self.is_separated(run, loss) or super().is_poor(run, loss)
-
-    def is_separated(self, run: Run, loss: float) -> bool:
-        if self.data.l2 or run.notes.anchor is None:
-            return False
-        # The first plane that separates may graze a row, so the loss has to be small as well.
-        if loss < 0.01 * self.baseline and self._margins(run.theta).min() >= 0:
-            return True
-        # Where only some rows can be separated, it shows once the others have stopped moving.
-        widening = self._margins(run.theta - run.notes.anchor)
-        least = max(1e-5, 1000 * float(np.finfo(run.theta.dtype).eps))
-        return bool(widening.max() > 0.01 and widening.min() > -least * min(widening.max(), 1))
-
-    def _margins(self, theta: Array) -> Array:
-        W, b, _ = self.data.network.layers(theta)[0]
-        logits, r = self.data.X @ W + b, self.data.r
-        own = (logits * r).sum(axis=1, keepdims=True)
-        margins: Array = logits * (2 * r - 1) if len(b) == 1 else own - logits
-        return margins

@@ -1,18 +1,25 @@
 """The referee for networks, whose least loss is unknown."""
 
-from math import inf
+from functools import cached_property
+from math import inf, sqrt
+
+import numpy as np
 
 from gdlearn.judging.convergence import earlier
 from gdlearn.judging.data import DataReferee
+from gdlearn.network import forward
 from gdlearn.objective import DataLoss
 from gdlearn.run import Run
+from gdlearn.support.types import Array
+
+FEW_ROWS = 20
 
 
 class NetworkReferee(DataReferee):
     """No loss is below zero, so the distance is the loss itself, as a share of the baseline.
 
     On noisy data that stays large. The run then ends as "stalled" once its second half has
-    added little to its first, unless the fit is so poor that this must be a plateau.
+    added little to its first, unless there is plainly more to learn, as on a plateau.
 
     `never_negative` is False for a user's own loss. `has_target` says that `target_loss` is set.
     """
@@ -36,18 +43,48 @@ class NetworkReferee(DataReferee):
         return False
 
     def has_stalled(self, run: Run, loss: float) -> bool:
-        then, lowest = earlier(run, 1 / 2, least=1000), run.notes.lowest
-        if then is None or self.wants_target or self.is_on_plateau(loss):
+        then, lowest = earlier(run, 1 / 2, least=200), run.notes.lowest
+        if then is None or self.wants_target:
             return False
-        return then.lowest - lowest <= 0.05 * abs(lowest) + 10 * self.tol * self.yardstick
+        gain = then.lowest - lowest - 10 * self.tol * self.yardstick
+        if gain > 0.2 * abs(lowest) or self.is_on_plateau(run, loss):
+            return False
+        # Once the errors look like noise, slow gains come from learning that noise by heart.
+        return gain <= 0.05 * abs(lowest) or not self.errors_have_pattern(run.theta)
 
     def is_poor(self, run: Run, loss: float) -> bool:
         then = earlier(run, 1 / 2, least=0)
         is_falling = then is not None and then.lowest - run.notes.lowest > 0.1 * self.yardstick
-        return self.wants_target or is_falling or self.is_on_plateau(loss)
+        return self.wants_target or is_falling or self.is_on_plateau(run, loss, good_enough=0.3)
 
-    def is_on_plateau(self, loss: float) -> bool:
-        """Hardly below the baseline, or far from fitting rows that it could learn by heart."""
-        data = self.data
-        could_fit_all = len(data.g) >= 2 * data.r.size and not data.l2 and self.never_negative
-        return self.baseline > 0 and loss > (0.3 if could_fit_all else 0.95) * self.baseline
+    def is_on_plateau(self, run: Run, loss: float, good_enough: float = 0.02) -> bool:
+        """Whether the loss, as a share of the baseline, is higher than the data can excuse."""
+        share, data = loss / self.baseline if self.baseline > 0 else 0.0, self.data
+        if share > 0.95:
+            return True
+        if share <= good_enough or data.l2 or not self.never_negative:
+            return False
+        if data.n_rows < FEW_ROWS:  # too few to show a pattern, and few enough to fit exactly
+            return share > 0.1 and len(data.g) >= 2 * data.r.size
+        return self.errors_have_pattern(run.theta)
+
+    def errors_have_pattern(self, theta: Array) -> bool:
+        """Whether neighbouring rows err the same way. Noise does not do that."""
+        x, r, neighbours = self._sample
+        y = forward(self.data.layers(theta), x)[1][-1]
+        e = self.data.loss.gradient(y, r)
+        e = e - e.mean(axis=0)
+        around = e[neighbours].mean(axis=1)
+        chance = 0.1 + 1 / sqrt(len(x))
+        return bool(np.vdot(e, around) > chance * np.linalg.norm(e) * np.linalg.norm(around))
+
+    @cached_property
+    def _sample(self) -> tuple[Array, Array, Array]:
+        """Up to 1,000 rows and their targets, and for each the numbers of its nearest others."""
+        rows = np.random.default_rng(0).permutation(self.data.n_rows)[:1000]
+        x = self.data.X[rows]
+        z = x - x.mean(axis=0)
+        distances = np.einsum("ij,ij->i", z, z) - 2 * z @ z.T  # squared, less a constant per row
+        np.fill_diagonal(distances, inf)
+        k = min(4, len(x) - 1)
+        return x, self.data.r[rows], np.argpartition(distances, k - 1, axis=1)[:, : max(k, 1)]

@@ -10,8 +10,6 @@ So R's few rows have the data's loss at every theta, and hence its gradient too.
 loop runs on them and takes the same steps, to rounding. Nothing is solved here.
 """
 
-from typing import Any
-
 import numpy as np
 
 from gdlearn.network import Network
@@ -51,8 +49,9 @@ def triangular_factor(columns: list[Array]) -> Array:
         if eigenvalues[0] > 1e-5 * eigenvalues[-1]:
             return np.linalg.cholesky(gram, upper=True)
 
-    R: Any = np.empty((0, width))
+    R: Array = np.empty((0, width))
     size = max(pieces[0].stop // 8, 4 * width)
     for start in range(0, len(columns[0]), size):
-        R = np.linalg.qr(np.vstack([R, rows_of_M(slice(start, start + size))]), mode="r")
+        stacked = np.vstack([R, rows_of_M(slice(start, start + size))])
+        R = np.asarray(np.linalg.qr(stacked, mode="r"))
     return R

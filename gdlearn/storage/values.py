@@ -1,0 +1,68 @@
+"""Settings as JSON. Only the classes listed here can be written, or built from a file."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from gdlearn import activations, adaptive, losses, optimizers, schedules
+from gdlearn.support.types import Array
+
+CLASSES: dict[str, Any] = {
+    cls.__name__: cls
+    for cls in (
+        *(optimizers.BatchGD, optimizers.StochasticGD, optimizers.MiniBatchGD),
+        *(adaptive.AdaGrad, adaptive.RMSProp, adaptive.Adam, adaptive.RestartedGD),
+        *(schedules.StepDecay, schedules.ExponentialDecay),
+        *(schedules.InverseTimeDecay, schedules.CosineDecay),
+        *(losses.SquaredError, losses.AbsoluteError, losses.Huber),
+        *(losses.BinaryCrossEntropy, losses.CrossEntropy),
+        *(activations.Sigmoid, activations.Tanh, activations.ReLU, activations.Identity),
+    )
+}
+
+
+def encode(name: str, value: Any, arrays: dict[str, Array]) -> Any:
+    """`value` as JSON. Its arrays go into `arrays`. `name` is for the refusal."""
+    if isinstance(value, np.generic) and value.dtype.kind in "biufU":
+        value = value.item()
+    if value is None or type(value) in (bool, int, float, str):
+        return value
+    if isinstance(value, list):
+        return [encode(name, item, arrays) for item in value]
+    if isinstance(value, tuple | range):
+        return {"tuple": encode(name, list(value), arrays)}
+    if hasattr(value, "__array__") and np.ndim(value) > 0:
+        array = np.asarray(value)
+        if array.dtype.hasobject:
+            return {"objects": encode(name, array.tolist(), arrays)}
+        arrays[key := f"array_{len(arrays)}"] = array
+        return {"array": key}
+    if CLASSES.get(type(value).__name__) is type(value):
+        names = [field.name for field in fields(value) if field.init]
+        settings = {key: encode(f"{name}.{key}", getattr(value, key), arrays) for key in names}
+        return {"class": type(value).__name__, "settings": settings}
+    value = getattr(value, "own", value)  # name the user's object, not its guard
+    raise TypeError(
+        f"Cannot save {name} = {getattr(value, '__name__', repr(value)):.80}: a file holds only "
+        "numbers, text and gdlearn's own classes, never code. Use those, or pickle the model."
+    )
+
+
+def decode(value: Any, array: Callable[[str], Array]) -> Any:
+    """The reverse of `encode`. `array` reads one of the file's arrays."""
+    match value:
+        case list():
+            return [decode(item, array) for item in value]
+        case {"tuple": items}:
+            return tuple(decode(items, array))
+        case {"objects": items}:
+            return np.fromiter(decode(items, array), object, len(items))
+        case {"array": key}:
+            return array(key)
+        case {"class": name, "settings": settings}:
+            return CLASSES[name](**{key: decode(x, array) for key, x in settings.items()})
+        case dict():
+            raise ValueError(f"unknown value {value}")
+    return value

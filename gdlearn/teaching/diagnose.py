@@ -1,0 +1,94 @@
+"""What stands in a descent's way, and what to change."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import isfinite
+from textwrap import fill
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gdlearn.curvature import best_rate_and_momentum, largest_stable_rate
+from gdlearn.estimators.base import Estimator, check_model
+from gdlearn.estimators.job import Job
+from gdlearn.judging.linear import LinearReferee
+from gdlearn.network import backward, forward
+from gdlearn.teaching import findings
+from gdlearn.teaching.findings import Finding
+from gdlearn.teaching.text import table
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+SAMPLE = 2000  # rows on which a network's units are examined
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnosis:
+    """Figures are for the data as the descent sees them, and None where they are not known.
+
+    max_learning_rate: the largest stable rate at the optimizer's momentum. It is exact for
+        least squares, and for other models holds near the present weights only.
+    condition_number: the greatest curvature over the least, for least squares.
+    best_learning_rate, best_momentum: the fastest pair for batch descent on least squares.
+    gradient_sizes: the root mean square of each layer's dL/dW.
+    """
+
+    max_learning_rate: float | None
+    condition_number: float | None
+    best_learning_rate: float | None
+    best_momentum: float | None
+    gradient_sizes: list[float]
+    findings: list[Finding]
+
+    def __repr__(self) -> str:
+        near = " (near these weights)" * (self.condition_number is None)
+        figures = {
+            f"largest stable rate{near}": self.max_learning_rate,
+            "condition number": self.condition_number,
+            "best rate": self.best_learning_rate,
+            "with momentum": self.best_momentum,
+        }
+        rows = [[name, f"{x:.6g}"] for name, x in figures.items() if x is not None]
+        if len(self.gradient_sizes) > 1:
+            rows.append(
+                ["gradient size by layer", ", ".join(f"{x:.3g}" for x in self.gradient_sizes)]
+            )
+        words = [
+            fill(f"- {finding.message}", 96, subsequent_indent="  ") for finding in self.findings
+        ]
+        return "\n".join([table(rows, n_left=2), *(words or ["Nothing is in the way."])]).lstrip()
+
+
+def diagnose(model: Estimator, X: ArrayLike, y: ArrayLike) -> Diagnosis:
+    """Examine a model at its start, or at its present weights if it is fitted. It is unchanged."""
+    job = Job.prepare(*check_model(model)._pose(X, y, resume=True))
+    theta, referee, data = job.run.result()[0], job.referee, job.problem.data
+    kappa = rate = momentum = None
+    if isinstance(referee, LinearReferee) and referee.is_quadratic:
+        kappa = referee.spectrum.condition_number
+        rate, momentum = best_rate_and_momentum(referee.spectrum.m, referee.spectrum.L)
+
+    with np.errstate(all="ignore"):
+        limit = largest_stable_rate(job.optimizer, referee.sharpness(theta))
+        limit = limit if limit and isfinite(limit) else None
+        loss = job.objective.measure(theta, step_follows=True)[0]
+        gradients = data.network.layers(job.objective.gradient(theta))
+        sizes = [float(np.sqrt(np.mean(W * W))) for W, _, _ in gradients]
+        # Near the end of a good fit, units saturate and gradients shrink as a matter of course.
+        is_under_way = job.run.reason != "converged" and loss > 0.2 * referee.baseline
+        found = [
+            *findings.rate(job, limit, is_under_way),
+            *findings.columns(job),
+            *findings.separation(job, loss),
+            *findings.overfitting(job),
+            *findings.symmetry(data.network.layers(theta)),
+        ]
+        if is_under_way and not data.network.is_linear:
+            rows = np.random.default_rng(0).permutation(data.n_rows)[:SAMPLE]
+            layers = data.network.layers(theta)
+            h, o = forward(layers, data.X[rows])
+            deltas = backward(layers, h, o, data.loss.gradient(o[-1], data.r[rows]), data.gradients)
+            found += [*findings.units(layers, h, o), *findings.vanishing(deltas[::-1])]
+    return Diagnosis(limit, kappa, rate, momentum, sizes, found)

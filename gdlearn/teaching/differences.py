@@ -1,0 +1,86 @@
+"""Slopes by finite differences, each with a measure of how far it can be trusted.
+
+No one step size suits every function: a long step bends with the curve, and a short one
+drowns in rounding. So steps shrink down a ladder, and the rung that agrees best with its
+neighbours is taken. Their disagreement is the error, and it needs no assumed scale.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from math import inf, isfinite
+
+import numpy as np
+
+from gdlearn.support.types import Array
+
+EPS = float(np.finfo(float).eps)
+RUNG = 4.0  # each step is this much shorter than the one before
+
+
+@dataclass(frozen=True)
+class Slopes:
+    """All are shaped (components,). At a kink the two sides are `central` -+ `half_jump`."""
+
+    central: Array
+    error: Array
+    half_jump: Array
+
+    @property
+    def is_kink(self) -> Array:
+        return self.half_jump > 0
+
+    def admit(self, given: Array, slack: float = 1.0) -> Array:
+        """Which of the given values could be the true slope."""
+        room = slack * (10 * self.error + 1e-6 * np.abs(self.central)) + 1.001 * self.half_jump
+        is_admitted: Array = np.abs(given - self.central) <= room
+        return is_admitted
+
+
+def measure_slopes(f: Callable[[Array], float], theta: Array, components: Iterable[int]) -> Slopes:
+    with np.errstate(all="ignore"):
+        here = f(theta)
+        if not isfinite(here):
+            raise ValueError(f"f(theta) is {here}. Give a theta at which f is finite.")
+        return Slopes(*np.array([_slope(f, theta, i, here) for i in components]).T)
+
+
+def _slope(
+    f: Callable[[Array], float], theta: Array, i: int, here: float
+) -> tuple[float, float, float]:
+    def at(step: float) -> float:
+        probe = theta.copy()
+        probe[i] += step
+        try:
+            return f(probe)
+        except ValueError:  # outside f's domain, as math.log says; a shorter step may be inside
+            return np.nan
+
+    size = abs(theta[i])
+    h = 2.0 ** np.floor(np.log2(max(size, 1.0) / 16))
+    while max(abs(at(h) - here), abs(at(-h) - here)) < 1e-9 * abs(here) and h < 1e20 * (size or 1):
+        h *= RUNG**4  # f changes on a far longer scale than that
+    slopes: list[float] = []
+    jumps: list[float] = []
+    best, best_doubt = (np.nan, inf, 0.0), inf
+    while h > max(1e-12 * size, 1e-150) and len(slopes) < 120:
+        ahead, behind = at(h), at(-h)
+        slopes.append((ahead - behind) / (2 * h))
+        jumps.append(
+            (ahead + behind - 2 * here) / (2 * h)
+        )  # a curve's shrinks with h; a kink's not
+        change = max(abs(ahead - here), abs(behind - here)) / h
+        rounding = EPS * (max(abs(ahead), abs(behind)) + size * change) / h
+        if len(slopes) >= 3 and isfinite(sum(slopes[-3:])):
+            a, b, c = slopes[-3:]
+            error = max(abs(a - b), abs(b - c)) + 4 * rounding
+            is_kink = abs(jumps[-1]) > 10 * error and abs(jumps[-1] / jumps[-3] - 1) < 0.05
+            # Long steps over a ripple also agree, on zero: doubt is relative to f's change.
+            doubt = error / change if change else 0.0 if best_doubt == inf else inf
+            if doubt < best_doubt:
+                best, best_doubt = (c, error, abs(jumps[-1]) * is_kink), doubt
+            if best_doubt < 1e-9 or rounding > best_doubt * change:
+                break
+        h /= RUNG
+    if best[1] == inf:
+        raise ValueError(f"f is not finite on both sides of theta[{i}]. Check at another point.")
+    return best

@@ -1,0 +1,161 @@
+"""The troubles that `diagnose` knows. Each function yields a finding if its trouble is there."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from gdlearn.activations import ReLU, Sigmoid, Tanh
+from gdlearn.estimators.defaults import WITHIN_REACH
+from gdlearn.estimators.job import Job
+from gdlearn.estimators.scaling import Standard
+from gdlearn.estimators.verdicts import safe_rate
+from gdlearn.judging.linear import LinearReferee
+from gdlearn.judging.logistic import LogisticReferee
+from gdlearn.network import Layer
+from gdlearn.support.types import Array
+
+
+class Finding(NamedTuple):
+    kind: str
+    message: str
+
+
+def rate(job: Job, limit: float | None, is_under_way: bool) -> Iterator[Finding]:
+    eta, referee = job.optimizer.rate(job.run.step), job.referee
+    if limit is None or job.options.optimizer is None:
+        return
+    is_constant = not callable(job.optimizer.learning_rate)
+    # A network in training hovers at its limit, so only a clear excess means anything.
+    if eta > limit * (1 if referee.is_quadratic else 2):
+        safe = limit / 2 if referee.takes_all_rows or not referee.is_quadratic else safe_rate(job)
+        yield Finding(
+            "rate_too_high",
+            f"The learning rate {eta:g} is above the largest stable rate, {limit:.6g}, so the "
+            f"steps overshoot. Try learning_rate={safe * 0.9:.2g}.",
+        )
+    elif referee.is_quadratic and referee.batch_size == 1 and eta > _one_row_limit(job):
+        yield Finding(
+            "rate_too_high",
+            f"The learning rate {eta:g} suits the average row, but single rows overshoot. "
+            f"Try learning_rate={safe_rate(job) / 2:.2g}.",
+        )
+    elif eta < limit / 1000 and referee.takes_all_rows and is_constant and is_under_way:
+        yield Finding(
+            "rate_too_low",
+            f"The learning rate {eta:g} is under a thousandth of the largest stable rate, so the "
+            f"descent crawls. Try learning_rate={limit / 10:.2g}.",
+        )
+
+
+def _one_row_limit(job: Job) -> float:
+    """The rate above which a one-row step, on average, moves theta further from the optimum."""
+    lengths = job.problem.data.squared_row_lengths()
+    return float(2 * (1 - job.referee.momentum) * lengths.sum() / (lengths @ lengths))
+
+
+def columns(job: Job) -> Iterator[Finding]:
+    data, names, referee = job.problem.data, job.problem.schema.feature_names, job.referee
+    if not job.options.standardize:
+        standard = Standard.of("X", data.X, centre=data.network.has_bias)
+        mean, scale = standard.mean, standard.scale
+        # Within an order of magnitude or so of the bias's constant 1, a column does no harm.
+        size, varies = np.abs(data.X).max(axis=0), (data.X[0] != data.X).any(axis=0)
+        is_odd = varies & ((scale > 10) | (np.abs(mean) > 10) | (size < 0.01))
+        if is_odd.any():
+            described = "; ".join(
+                f"column {names[j] if names else int(j)!r} has mean {mean[j]:.4g} and "
+                f"deviation {scale[j]:.4g}"
+                for j in np.flatnonzero(is_odd)[:4]
+            )
+            yield Finding(
+                "unscaled_features",
+                f"The features are unscaled: {described}. No one rate suits all the weights and "
+                "the bias. Set standardize=True.",
+            )
+            return
+    if isinstance(referee, LinearReferee) and job.run.reason != "converged":
+        kappa = referee.spectrum.condition_number
+        is_plain = job.options.optimizer is not None and referee.momentum < 0.5
+        if kappa > (1e3 if is_plain else WITHIN_REACH):
+            advice = "Drop or combine such columns, or set l2."
+            if kappa <= WITHIN_REACH:
+                advice = "Add momentum, or leave optimizer=None to have it tuned."
+            yield Finding(
+                "ill_conditioned",
+                f"The problem is ill-conditioned (condition number {kappa:.3g}): some columns "
+                f"nearly repeat others, which makes a long, narrow valley. {advice}",
+            )
+
+
+def separation(job: Job, loss: float) -> Iterator[Finding]:
+    if isinstance(job.referee, LogisticReferee) and job.referee.is_separated(job.run, loss):
+        yield Finding(
+            "separable",
+            "The classes are separable, wholly or in part, so the coefficients grow without end. "
+            "Set l2=1e-3 for a finite optimum.",
+        )
+
+
+def overfitting(job: Job) -> Iterator[Finding]:
+    if job.problem.validation is None or not job.run.step or job.options.patience:
+        return
+    trace = job.fitted().trace
+    held_out = np.where(np.isnan(trace.validation_loss), np.inf, trace.validation_loss)
+    best, last = int(held_out.argmin()), held_out[-1]
+    # Near zero, a rise by any factor is harmless: it must also matter beside the first loss.
+    has_risen = last > 1.2 * held_out[best] and last - held_out[best] > 0.05 * held_out[0]
+    if np.isfinite(last) and has_risen and trace.loss[-1] < trace.loss[best]:
+        yield Finding(
+            "overfitting",
+            f"The model is overfitting: the validation loss was lowest, {held_out[best]:.4g}, at "
+            f"step {trace.step[best]}, and has risen to {last:.4g} while the training loss fell. "
+            "Set patience=20 to keep the best weights, or set l2, or use fewer units.",
+        )
+
+
+def symmetry(layers: list[Layer]) -> Iterator[Finding]:
+    for l, ((W, b, _), following) in enumerate(pairwise(layers), start=1):
+        each_unit = np.hstack([W.T, b[:, None], following.W])
+        # Twins drift apart by rounding alone, so the last digits are not compared.
+        rounded = np.round(each_unit / (np.abs(each_unit).max(axis=1, keepdims=True) + 1e-30), 9)
+        distinct = len({unit.tobytes() for unit in rounded + 0.0})
+        if distinct <= len(b) / 2:
+            yield Finding(
+                "symmetric_weights",
+                f"The weights are symmetric: layer {l} has {len(b)} units, but only {distinct} "
+                "distinct. Equal units get equal gradients and never part, so nothing breaks the "
+                "symmetry. Start from random weights: init=None.",
+            )
+            return
+
+
+def units(layers: list[Layer], h: list[Array], o: list[Array]) -> Iterator[Finding]:
+    for l, (_, _, f) in enumerate(layers[:-1], start=1):
+        slopes = f.slope(h[l - 1], o[l])
+        if isinstance(f, ReLU) and (share := np.mean(~slopes.any(axis=0))) >= 0.6:
+            yield Finding(
+                "dead_units",
+                f"{share:.0%} of layer {l}'s ReLU units are dead: they put out 0 for every row, "
+                'and get no gradient. Start afresh with init=None and a lower rate, or use "tanh".',
+            )
+        steepest = 0.25 if isinstance(f, Sigmoid) else 1.0
+        if isinstance(f, Sigmoid | Tanh) and (share := np.mean(slopes < 0.02 * steepest)) >= 0.7:
+            yield Finding(
+                "saturated_units",
+                f"Layer {l} is saturated: {share:.0%} of its outputs lie on the activation's flat "
+                "ends, where almost no gradient passes. Start afresh with standardize=True, "
+                "smaller weights (init=None) and a rate that is not too large.",
+            )
+
+
+def vanishing(deltas: list[Array]) -> Iterator[Finding]:
+    sizes = [float(np.linalg.norm(delta)) for delta in deltas]
+    if len(sizes) > 2 and sizes[0] < 0.005 * sizes[-1]:
+        yield Finding(
+            "vanishing_gradients",
+            f"The gradient is vanishing: from layer {len(sizes)} back to layer 1 the deltas' sizes "
+            f"are {', '.join(f'{size:.2g}' for size in sizes[::-1])}, so layer 1 hardly learns. "
+            'Use weights scaled for the activation (init=None), fewer layers, or "tanh".',
+        )
