@@ -3,7 +3,7 @@
     python -m pip install ".[bench]"
     python examples/benchmark.py [networks] [linear] [calls] [growth] [--nearby] [--quick]
 
-Each time is the best of a few whole public calls, with gdlearn's checks, standardization and
+Each time is the best of a few whole public calls, with gdlearn's checks and
 trace on. A ratio is the peer's time over ours, so above 1 gdlearn is faster. `--nearby` changes
 every shape. `--quick` only shows that the script runs, on tiny data and beside scikit-learn alone.
 """
@@ -98,11 +98,12 @@ class Race:
             return half_squared(o, self.y)
         return np.mean(np.logaddexp.reduce(o, axis=1) - o[np.arange(len(o)), self.y])
 
-    def gdlearn(self):
+    def gdlearn(self, standardize=False):
         optimizer = gd.MiniBatchGD(self.rate, momentum=0.9, batch_size=self.batch)
         model = (gd.MLPClassifier if self.classifies else gd.MLPRegressor)(
             self.sizes[1:-1],
             optimizer=gd.Adam(self.rate, batch_size=self.batch) if self.adam else optimizer,
+            standardize=standardize,
             init=self.init,
             max_epochs=self.epochs,
             tol=0,
@@ -110,7 +111,7 @@ class Race:
         ).fit(self.X, self.y)
         return list(zip(model.coefs_, model.intercepts_, strict=True))
 
-    def sklearn(self):
+    def sklearn(self, shuffle=True):
         kind = neural_network.MLPClassifier if self.classifies else neural_network.MLPRegressor
         start = iter(self.init)
 
@@ -128,7 +129,7 @@ class Race:
             nesterovs_momentum=False,
             max_iter=self.epochs,
             n_iter_no_change=self.epochs,
-            shuffle=self.classifies,
+            shuffle=shuffle,
             random_state=0,
         ).fit(self.X, self.y)
         return list(zip(model.coefs_, model.intercepts_, strict=True))
@@ -191,11 +192,14 @@ class Race:
 
     def run(self):
         runners = {"gdlearn": self.gdlearn, "scikit-learn": self.sklearn}
+        if not self.classifies:  # one batch holds all rows, so its default shuffling is idle work
+            runners["scikit-learn, shuffle=False"] = partial(self.sklearn, shuffle=False)
         if not args.quick:
             runners["PyTorch"] = self.torch
         if not args.quick and not self.adam:
             runners["JAX, compiling"] = partial(self.jax, fresh=True)
             runners["JAX, compiled"] = partial(self.jax, fresh=False)
+        runners["gdlearn, standardizing too"] = partial(self.gdlearn, standardize=True)
         times, results = race(runners | {"matrix products alone": self.products})
         report(
             f"{'-'.join(map(str, self.sizes))}, {len(self.X):,} rows in batches of {self.batch}, "
@@ -213,13 +217,13 @@ def networks():
     if args.nearby:
         Race((3, 6, 2), 7, 7, 700).run()
         Race((50, 40, 12, 7), 1200, 24, 20).run()
-        Race((600, 40, 8), 3600, 12, 4).run()
-        Race((700, 100, 50, 12), 9600, 96, 4, np.float32).run()
+        Race((600, 40, 8), 3600, 12, 12).run()
+        Race((700, 100, 50, 12), 9600, 96, 12, np.float32).run()
         return
     Race((2, 4, 3), 4, 4, 1000).run()
     Race((64, 32, 16, 10), 1792, 32, 20).run()
-    Race((784, 30, 10), 5000, 10, 3).run()
-    Race((784, 128, 64, 10), 12_800, 128, 5, np.float32).run()
+    Race((784, 30, 10), 5000, 10, 10).run()
+    Race((784, 128, 64, 10), 12_800, 128, 10, np.float32).run()
     Race((64, 32, 16, 10), 1792, 32, 20, adam=True).run()
 
 

@@ -23,11 +23,11 @@ class Activation(Protocol):
 
 @dataclass(frozen=True)
 class Sigmoid:
-    """o = 1 / (1 + exp(-h)) = exp(h) / (1 + exp(h)), with slope o (1 - o)."""
+    """o = 1 / (1 + exp(-h)), with slope o (1 - o)."""
 
+    @np.errstate(over="ignore", under="ignore")  # far out exp is inf or 0, and o is rightly 0 or 1
     def value(self, h: Array) -> Any:
-        e = np.exp(np.minimum(h, 40.0))  # from 40 up, o rounds to 1, so exp need not overflow
-        return e / (1.0 + e)
+        return np.reciprocal(1.0 + np.exp(-h))
 
     def slope(self, h: Array, o: Array) -> Any:
         return o - o * o

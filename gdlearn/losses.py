@@ -93,7 +93,9 @@ class CrossEntropy:
 
 def softmax(y: Array) -> Any:
     """p_k = exp(y_k) / sum_j exp(y_j), row by row."""
-    e = np.exp(_below_zero(y))
+    size = np.abs(y)
+    is_tame = size.item(size.argmax()) < 40  # then the shift, the costliest part, is not needed
+    e = np.exp(y if is_tame else _below_zero(y))
     return e / row_sums(e)
 
 

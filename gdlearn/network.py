@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdlearn.activations import IDENTITY, SIGMOID, Activation
-from gdlearn.support.arrays import column_sums
+from gdlearn.support.arrays import column_sums, times
 from gdlearn.support.types import Array
 
 
@@ -25,7 +25,8 @@ def forward(layers: list[Layer], x: Array) -> tuple[list[Array], list[Array]]:
     """Every layer's h and o, each shaped (rows, units)."""
     h, o = [], [x]
     for W, b, f in layers:
-        h.append(o[-1].dot(W) + b)
+        h.append(times(o[-1], W))
+        h[-1] += b
         o.append(f.value(h[-1]))
     return h, o
 

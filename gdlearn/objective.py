@@ -8,7 +8,7 @@ import numpy as np
 
 from gdlearn.losses import Loss
 from gdlearn.network import Layer, Network, backward, forward
-from gdlearn.support.arrays import column_sums, slabs
+from gdlearn.support.arrays import aligned_zeros, column_sums, slabs
 from gdlearn.support.types import Array, Rows
 
 
@@ -16,7 +16,7 @@ class Objective(Protocol):
     n_rows: int
 
     def gradient(self, theta: Array, rows: Rows = None) -> Array:
-        """dL/dtheta on the given rows. The array is only good until the next call."""
+        """dL/dtheta on the given rows. The caller may overwrite it, and so may the next call."""
 
     def measure(self, theta: Array, step_follows: bool = False) -> tuple[float, float]:
         """The loss on all rows, as the descent sees it and in the user's units.
@@ -53,7 +53,7 @@ class DataLoss:
     ):
         self.network, self.loss, self.X, self.r = network, loss, X, r
         self.mean, self.l2, self.units, self.n_rows = mean, l2, units, len(X)
-        self.g = np.zeros(network.n_parameters, X.dtype)
+        self.g = aligned_zeros(network.n_parameters, X.dtype)
         self.gradients = network.layers(self.g)
         self.is_weight = np.zeros(len(self.g), bool)  # False at the biases, which L2 exempts
         for W, _, _ in network.layers(self.is_weight):
@@ -117,7 +117,7 @@ class DataLoss:
             losses.append(column_sums(self.loss.value(y, r)))
         if with_gradient:
             self._g_is_for = theta.tobytes()
-        return sum(losses[1:], start=losses[0])
+        return losses[0] if len(losses) == 1 else np.sum(losses, axis=0)
 
     def _penalty(self, theta: Array) -> Any:
         """Each output's share of the L2 term: its own weights, and an equal part of the rest."""

@@ -9,9 +9,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from math import inf
 from typing import Any, ClassVar
 
-import numpy as np
-
 from gdlearn.sampling import SAMPLINGS, Sampling
+from gdlearn.support.arrays import aligned_zeros
 from gdlearn.support.settings import choice, count, flag, number, settle, short_repr
 from gdlearn.support.types import Array, Rate, State
 
@@ -34,10 +33,10 @@ class Optimizer:
 
     def start(self, theta: Array) -> State:
         """The state before the first step."""
-        return {name: np.zeros_like(theta) for name in self.memory}
+        return {name: aligned_zeros(len(theta), theta.dtype) for name in self.memory}
 
     def change(self, g: Array, state: State, t: int) -> Any:
-        """What step t adds to theta."""
+        """What step t adds to theta. g may be overwritten."""
         raise NotImplementedError(f"{type(self).__name__} needs a method change(g, state, t).")
 
     def rate(self, t: int) -> float:
@@ -75,13 +74,13 @@ class GradientDescent(Optimizer):
     memory = ("velocity",)
 
     def change(self, g: Array, state: State, t: int) -> Any:
-        downhill = -self.rate(t) * g
+        g *= -self.rate(t)  # from here on, g is the plain step -eta * g
         if not self.momentum:
-            return downhill
+            return g
         v = state["velocity"]
         v *= self.momentum
-        v += downhill
-        return self.momentum * v + downhill if self.nesterov else v
+        v += g
+        return self.momentum * v + g if self.nesterov else v
 
     def __post_init__(self) -> None:
         super().__post_init__()

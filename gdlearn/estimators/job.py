@@ -23,7 +23,7 @@ from gdlearn.objective import DataLoss
 from gdlearn.optimizers import Optimizer
 from gdlearn.run import Notes, Run
 from gdlearn.sampling import SAMPLINGS, Sampler
-from gdlearn.shortcuts.blocks import descend_in_blocks
+from gdlearn.shortcuts.blocks import Blocks
 from gdlearn.shortcuts.triangle import Triangle
 from gdlearn.support import guards
 from gdlearn.support.progress import Progress
@@ -174,7 +174,7 @@ class Job:
             and min(data.n_rows, limits.check_every) >= 128  # else setting up blocks costs more
             and sum(data.network.sizes) <= 256
         ):
-            return partial(descend_in_blocks, self.run, data, optimizer, self.sampler())
+            return Blocks(self.run, data, optimizer, self.sampler()).descend
         return partial(descend, self.run, data, optimizer, self.batches())
 
 

@@ -10,11 +10,12 @@ from gdlearn.activations import IDENTITY
 from gdlearn.estimators.fitted import Fitted, Schema
 from gdlearn.estimators.options import Options
 from gdlearn.estimators.scaling import Scaling, Standard
-from gdlearn.estimators.starts import default_start, read_init
+from gdlearn.estimators.starts import randomize, read_init
 from gdlearn.losses import Loss
 from gdlearn.network import Network
 from gdlearn.objective import DataLoss
 from gdlearn.run import Run
+from gdlearn.support.arrays import aligned_zeros
 from gdlearn.support.guards import GuardedLoss, is_built_in
 from gdlearn.support.types import Array
 
@@ -69,14 +70,13 @@ class Problem:
         )
 
     def fresh_run(self, options: Options) -> Run:
-        network, X = self.data.network, self.data.X
-        rng = np.random.default_rng(self.split_seed)
-        if options.init is None:
-            theta = default_start(self.data, rng)
-        else:
+        network, rng = self.data.network, np.random.default_rng(self.split_seed)
+        theta = aligned_zeros(network.n_parameters, self.data.X.dtype)
+        if options.init is not None:
             with np.errstate(over="ignore"):
-                theta = self.scaling.from_user(network, read_init(options.init, network))
-                theta = theta.astype(X.dtype)
+                theta[:] = self.scaling.from_user(network, read_init(options.init, network))
+        elif not network.is_linear:
+            randomize(theta, self.data, rng)
         return Run.start(theta, {}, rng)
 
 

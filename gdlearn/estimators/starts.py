@@ -1,4 +1,4 @@
-"""Where a descent starts: the user's `init`, or the default weights."""
+"""Where a descent starts: the user's `init`, or a network's random weights."""
 
 from __future__ import annotations
 
@@ -14,17 +14,14 @@ from gdlearn.support.cells import as_floats
 from gdlearn.support.types import Array
 
 
-def default_start(data: DataLoss, rng: np.random.Generator) -> Array:
-    """Zeros for a linear model. For a network, W ~ normal(0, gain^2 / inputs).
+def randomize(theta: Array, data: DataLoss, rng: np.random.Generator) -> None:
+    """Fill a network's theta, which is all zeros, with W ~ normal(0, gain^2 / inputs).
 
     The gain makes up for the activation's slope, so that signals and gradients keep their
     size from layer to layer. The sigmoid's slope is 1/4, and with a gain of 1 its network
     is nearly linear, and starts on a long plateau.
     """
     network, X = data.network, data.X
-    theta = np.zeros(network.n_parameters, X.dtype)
-    if network.is_linear:
-        return theta
     is_sigmoid = isinstance(network.activation, Sigmoid)
     gain = 4.0 if is_sigmoid else sqrt(2) if isinstance(network.activation, ReLU) else 1.0
     layers = network.layers(theta)
@@ -41,7 +38,6 @@ def default_start(data: DataLoss, rng: np.random.Generator) -> Array:
     if network.output_activation == SIGMOID:  # start at the targets' mean, not at 1/2
         p = data.r.mean(axis=0).clip(0.01, 0.99)
         layers[-1].b[:] += np.log(p / (1 - p))
-    return theta
 
 
 def read_init(init: Any, network: Network) -> Array:

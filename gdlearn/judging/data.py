@@ -15,6 +15,8 @@ from gdlearn.run import Run
 from gdlearn.support.arrays import column_sums
 from gdlearn.support.types import Array
 
+SAMPLE = 4096  # rows from which the curvature of a long table is estimated
+
 
 class DataReferee(Referee):
     """The yardstick is the baseline: the loss of ignoring X and predicting the targets' mean."""
@@ -53,7 +55,12 @@ class DataReferee(Referee):
         return loss / yardstick if yardstick else inf
 
     def sharpness(self, theta: Array) -> float:
-        return greatest_curvature(self.data, theta) * self.batch_share
+        n = self.data.n_rows
+        if n <= SAMPLE:
+            return greatest_curvature(self.data, theta) * self.batch_share
+        rows = np.random.default_rng(0).choice(n, SAMPLE, replace=False)
+        share = 1.0 if self.data.mean else self.batch_size / SAMPLE
+        return greatest_curvature(self.data, theta, rows) * share
 
     @property
     def batch_share(self) -> float:

@@ -14,8 +14,13 @@ All that has to be done in order is two small products for each block:
 
     e = U u          theta -= (eta A)^T e
 
+For a narrow table even that loop can go. A block is the linear map u -> (I - (eta A)^T U) u,
+and the maps of neighbouring blocks can be multiplied together, all pairs at once.
+
 The iterates are the plain loop's, to rounding. It holds without momentum and without L2.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -27,42 +32,56 @@ from gdlearn.support.arrays import SLAB
 from gdlearn.support.types import Array
 
 BLOCK = 16
+NARROW = 28  # columns up to which multiplying maps is faster than applying them
 
 
-def descend_in_blocks(run: Run, data: DataLoss, optimizer: Optimizer, sampler: Sampler) -> None:
-    """Take one-sample steps until the run's next pause, as `descend` would."""
-    most = BLOCK * max(SLAB // (BLOCK * data.X.shape[1]), 16)
-    while (wanted := run.pause - run.step) > 0:
-        if run.step - sampler.bookmark.step == data.n_rows:
-            sampler.turn_page(run.step)
-        rows = sampler.epoch[run.step - sampler.bookmark.step :][: min(wanted, most), 0]
-        steps = range(run.step, run.step + len(rows))
-        rate = optimizer.learning_rate
-        eta = np.array([optimizer.rate(t) for t in steps] if callable(rate) else rate)
-        _take_steps(run.theta, data, rows, eta)
-        run.step += len(rows)
-        run.n_gradients += len(rows)
+class Blocks:
+    """Takes the one-sample steps that `descend` would, on the same rows."""
 
+    def __init__(self, run: Run, data: DataLoss, optimizer: Optimizer, sampler: Sampler):
+        self.run, self.optimizer, self.sampler = run, optimizer, sampler
+        (n, n_features), self.k = data.X.shape, data.r.shape[1]
+        self.d = n_features + data.network.has_bias
+        # [A, r], and below it a row of zeros, whose step does nothing, to fill up a last block.
+        self.table = np.zeros((n + 1, self.d + self.k), data.X.dtype)
+        self.table[:n, :n_features] = data.X
+        self.table[:n, n_features : self.d] = 1
+        self.table[:n, self.d :] = data.r
 
-def _take_steps(theta: Array, data: DataLoss, rows: Array, eta: Array) -> None:
-    (n_features, k), n = data.network.sizes, len(rows)
-    d = n_features + data.network.has_bias
+    def descend(self) -> None:
+        """Take steps until the run's next pause."""
+        run, sampler, rate = self.run, self.sampler, self.optimizer.learning_rate
+        most = BLOCK * max(2 * SLAB // (BLOCK * self.d), 64)
+        while (wanted := run.pause - run.step) > 0:
+            if run.step - sampler.bookmark.step == sampler.n:
+                sampler.turn_page(run.step)
+            rows = sampler.epoch[run.step - sampler.bookmark.step :][: min(wanted, most), 0]
+            filler = np.full(-len(rows) % BLOCK, sampler.n)
+            eta: Any = rate
+            if callable(rate):
+                rates = [self.optimizer.rate(run.step + i) for i in range(len(rows))]
+                eta = np.append(rates, 0 * filler).astype(run.theta.dtype).reshape(-1, 1, BLOCK)
+            self._take_steps(np.append(rows, filler).reshape(-1, BLOCK), eta)
+            run.step += len(rows)
+            run.n_gradients += len(rows)
 
-    # Rows of zeros, whose steps do nothing, fill up the last block.
-    U: Array = np.zeros((n + -n % BLOCK, d + k), theta.dtype)
-    U[:n, :n_features] = data.X.take(rows, axis=0)
-    U[:n, n_features:d] = 1
-    U[:n, d:] = data.r.take(rows, axis=0)
-    eta_A = U[:, :d].copy()
-    eta_A[:n] *= eta.astype(theta.dtype).reshape(-1, 1)
+    def _take_steps(self, rows: Array, eta: Any) -> None:
+        d, k, theta = self.d, self.k, self.run.theta
+        U = self.table.take(rows, axis=0)  # (blocks, BLOCK, d + k)
+        eta_At = np.multiply(eta, U[:, :, :d].mT, order="C")
+        C = U[:, :, :d] @ eta_At
+        for i in range(1, BLOCK):  # forward substitution, in all blocks at once
+            U[:, i : i + 1] -= C[:, i : i + 1, :i] @ U[:, :i]
 
-    U, eta_At = U.reshape(-1, BLOCK, d + k), eta_A.reshape(-1, BLOCK, d).mT
-    C = U[:, :, :d] @ eta_At
-    for i in range(1, BLOCK):  # forward substitution, in all blocks at once
-        U[:, i : i + 1] -= C[:, i : i + 1, :i] @ U[:, :i]
-
-    u = np.vstack([theta.reshape(d, k), -np.eye(k)], dtype=theta.dtype)
-    moving = u[:d]
-    for U_block, eta_At_block in zip(U, eta_At, strict=True):
-        moving -= eta_At_block.dot(U_block.dot(u))
-    theta[:] = moving.ravel()
+        u = np.vstack([theta.reshape(d, k), -np.eye(k)], dtype=theta.dtype)
+        if d + k <= NARROW:
+            maps = np.tile(np.eye(d + k, dtype=u.dtype), (len(U), 1, 1))
+            maps[:, :d] -= eta_At @ U
+            while len(maps):
+                if len(maps) % 2:
+                    u, maps = maps[0] @ u, maps[1:]
+                maps = maps[1::2] @ maps[::2]
+        else:
+            for U_block, eta_At_block in zip(U, eta_At, strict=True):
+                u[:d] -= eta_At_block.dot(U_block.dot(u))
+        theta[:] = u[:d].ravel()

@@ -7,7 +7,7 @@ import numpy as np
 
 from gdlearn.support.types import Array
 
-SLAB = 2**16  # numbers worked on at a time: few enough to stay in the processor's cache
+SLAB = 2**15  # numbers worked on at a time: few enough to stay in the processor's cache
 
 
 @lru_cache(maxsize=64)
@@ -30,7 +30,19 @@ def column_rms(a: Array) -> Any:
     return np.sqrt(np.einsum("ij,ij->j", a, a, dtype=float) / len(a))
 
 
+def times(a: Array, W: Array) -> Any:
+    """a @ W. For many rows BLAS is faster at the transposed product, and so is all that follows."""
+    return a.dot(W) if len(a) < 256 else W.T.dot(a.T).T
+
+
+def aligned_zeros(n: int, dtype: Any) -> Array:
+    """A vector that starts on a cache line, which makes in-place arithmetic a third faster."""
+    room = np.zeros(n + 16, dtype)
+    return room[-room.ctypes.data % 64 // room.itemsize :][:n]
+
+
 def slabs(n_rows: int, width: int) -> list[slice]:
     """Runs of rows that cover a table, so that temporary arrays stay small however long it is."""
     size = max(SLAB // width, min(512, 2**22 // width), 1)  # products need a few hundred rows
+    size = min(size, 8192)  # beyond this BLAS starts threads, which thin products do not repay
     return [slice(i, i + size) for i in range(0, n_rows, size)]

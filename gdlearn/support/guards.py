@@ -135,6 +135,7 @@ def guarded_gradient(gradient: Any) -> Callable[[Array], Array]:
             result = np.atleast_1d(gradient(theta.copy()))
         except OverflowError:
             return np.full_like(theta, np.inf)
-        return shaped_like(theta, result, "gradient", "one number for each parameter")
+        # A copy, since update rules overwrite g, and the user may keep the array.
+        return shaped_like(theta, result, "gradient", "one number for each parameter").copy()
 
     return slope
