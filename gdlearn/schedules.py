@@ -23,6 +23,8 @@ class _Schedule:
             settle(self, final=number("final", self.final, at_least=0, at_most=self.initial))
         if hasattr(self, "every"):
             settle(self, every=count("every", self.every))
+        if hasattr(self, "delay"):
+            settle(self, delay=count("delay", self.delay, at_least=0))
         if hasattr(self, "steps"):
             settle(self, steps=count("steps", self.steps))
 
@@ -43,13 +45,14 @@ class StepDecay(_Schedule):
 
 @dataclass(frozen=True, repr=False)
 class ExponentialDecay(_Schedule):
-    """rate = final + (initial - final) * factor^t"""
+    """rate = final + (initial - final) * factor^t, with t counted from step `delay`."""
 
     factor: float
     final: float = 0.0
+    delay: int = 0
 
     def __call__(self, t: int) -> float:
-        return self.final + (self.initial - self.final) * self.factor**t
+        return self.final + (self.initial - self.final) * self.factor ** max(t - self.delay, 0)
 
 
 @dataclass(frozen=True, repr=False)

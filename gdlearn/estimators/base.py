@@ -131,10 +131,10 @@ class Estimator(Parameters, ABC):
         return self._fitted.outputs(self._read_features(read_table("X", X)), logits)
 
     def _pose(
-        self, X: Any, y: Any, resume: bool, classes: Any = None
+        self, X: Any, y: Any, resume: bool, is_partial: bool = False, classes: Any = None
     ) -> tuple[Problem, Options, Fitted | None]:
         """Check everything, once. Returns the problem, the options and the fit to go on from."""
-        options = Options.of(self)
+        options = Options.of(self, is_partial)
         before = self._fit if resume and self.__sklearn_is_fitted__() else None
         table = read_table("X", X)
         features = self._read_features(table) if before else table.values
@@ -147,15 +147,15 @@ class Estimator(Parameters, ABC):
         return Problem.of(features, r, schema, network, loss, options, before), options, before
 
     def _train(
-        self, X: Any, y: Any, resume: bool, is_one_epoch: bool = False, classes: Any = None
+        self, X: Any, y: Any, resume: bool, is_partial: bool = False, classes: Any = None
     ) -> Self:
-        posed = self._pose(X, y, resume, classes)
-        job = Job.prepare(*posed, is_one_epoch)
+        posed = self._pose(X, y, resume, is_partial, classes)
+        job = Job.prepare(*posed)
         judge = job.train()
         for _ in range(RETRIES if self.optimizer is None else 0):
             if job.run.reason != "diverged" or judge.interrupted:
                 break
-            failed, job = job.optimizer, Job.prepare(*posed, is_one_epoch)
+            failed, job = job.optimizer, Job.prepare(*posed)
             job.use(defaults.slower(failed), failed)
             judge = job.train()
 

@@ -8,12 +8,14 @@ import numpy as np
 from gdlearn.activations import IDENTITY, SIGMOID
 from gdlearn.adaptive import RestartedGD
 from gdlearn.curvature import best_rate_and_momentum, greatest_curvature
+from gdlearn.judging.data import DataReferee
 from gdlearn.judging.linear import LinearReferee
 from gdlearn.judging.logistic import LogisticReferee
 from gdlearn.losses import BinaryCrossEntropy, CrossEntropy, Huber, SquaredError
 from gdlearn.network import forward
 from gdlearn.objective import DataLoss
 from gdlearn.optimizers import BatchGD, MiniBatchGD, Optimizer
+from gdlearn.run import Run
 from gdlearn.schedules import ExponentialDecay, InverseTimeDecay
 from gdlearn.support.types import Array
 
@@ -23,7 +25,13 @@ WITHIN_REACH = 1e8
 BATCH = 32
 
 
-def for_linear(referee: LinearReferee) -> Optimizer:
+def choose(referee: DataReferee, run: Run) -> Optimizer:
+    if isinstance(referee, LinearReferee):
+        return for_linear(referee, run.step)
+    return for_network(referee.data, run.theta)
+
+
+def for_linear(referee: LinearReferee, first_step: int) -> Optimizer:
     """Batch descent. The loss decides which kind."""
     data, spectrum = referee.data, referee.spectrum
     # Tuned for the true L, the steepest direction would first overshoot sqrt(L / m) times.
@@ -43,7 +51,8 @@ def for_linear(referee: LinearReferee) -> Optimizer:
     crowding = min(data.X.shape[1] / data.n_rows, 1)
     root = min(sqrt(L / m) * (1 + 60 * crowding), 1000)
     rate, final = 1 / float(referee.stiffness.min()) / L, _smooth_rate(data, L)
-    schedule = ExponentialDecay(max(rate, final), exp(-1 / min(50 + 6 * root, 3000)), final)
+    factor = exp(-1 / min(50 + 6 * root, 3000))
+    schedule = ExponentialDecay(max(rate, final), factor, final, delay=first_step)
     return BatchGD(schedule, momentum=(root - 1) / (root + 1), nesterov=True)
 
 
@@ -55,7 +64,7 @@ def _smooth_rate(data: DataLoss, L: float) -> float:
     return float(np.min(data.units / scale**2)) / L
 
 
-def for_stream(referee: LinearReferee, before: Optimizer) -> Optimizer:
+def for_stream(referee: LinearReferee, before: Optimizer | None) -> Optimizer:
     """For `partial_fit` on changing rows: mini-batches, at a rate that is safe on all so far."""
     data = referee.data
     size = min(BATCH, data.n_rows)

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
-from math import inf, isclose
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gdlearn.curvature import is_textbook
 from gdlearn.descent import descend, train
-from gdlearn.estimators import defaults
+from gdlearn.estimators import defaults, resuming
 from gdlearn.estimators.fitted import Fitted
 from gdlearn.judging.data import DataReferee
 from gdlearn.judging.linear import LinearReferee
@@ -21,10 +19,10 @@ from gdlearn.judging.network import NetworkReferee
 from gdlearn.judging.stopping import Judge, Limits
 from gdlearn.objective import DataLoss
 from gdlearn.optimizers import Optimizer
-from gdlearn.run import Notes, Run
+from gdlearn.run import Run
 from gdlearn.sampling import SAMPLINGS, Sampler
-from gdlearn.shortcuts.blocks import Blocks
-from gdlearn.shortcuts.triangle import Triangle
+from gdlearn.shortcuts.blocks import Blocks, blocks_pay
+from gdlearn.shortcuts.triangle import Triangle, triangle_pays
 from gdlearn.support import guards
 from gdlearn.support.progress import Progress
 
@@ -49,57 +47,53 @@ class Job:
     optimizer: Optimizer
     objective: DataLoss  # the data, or a stand-in with the same loss
     referee: DataReferee
-    is_one_epoch: bool
 
     @classmethod
-    def prepare(
-        cls, problem: Problem, options: Options, before: Fitted | None, is_one_epoch: bool = False
-    ) -> Job:
+    def prepare(cls, problem: Problem, options: Options, before: Fitted | None) -> Job:
         """A fresh run, or the continuation of `before`."""
         run = before.run.copy() if before else problem.fresh_run(options)
-        kept = before.optimizer if before and before.is_default_optimizer else None
-        optimizer = options.optimizer or kept
+        previous = before.optimizer if before else None
+        optimizer = options.optimizer or (
+            previous if before and before.is_default_optimizer else None
+        )
         objective, referee = _objective_and_referee(problem, options, optimizer)
         with np.errstate(all="ignore"):
-            if before and not _is_same_objective(before, problem, objective):
-                _change_objective(run, referee)
-                if kept and not options.optimizer and isinstance(referee, LinearReferee):
-                    optimizer = defaults.for_stream(referee, kept) if is_one_epoch else None
+            is_changed = is_rescaled = False
+            if before and not resuming.is_same_objective(before, problem, objective):
+                resuming.change_objective(run, before, problem, referee)
+                is_changed, is_rescaled = True, not before.scaling.acts_as(problem.scaling)
+            # A linear model's default is tuned closely to its data, and does not suit others.
+            if optimizer and not options.optimizer and isinstance(referee, LinearReferee):
+                if is_changed and options.is_partial:
+                    optimizer = defaults.for_stream(referee, None if is_rescaled else optimizer)
+                elif is_changed or (optimizer.batch_size and not options.is_partial):
+                    optimizer = None
+                if optimizer is not previous:
                     objective, referee = _objective_and_referee(problem, options, optimizer)
-            if optimizer is None and isinstance(referee, LinearReferee):
-                optimizer = defaults.for_linear(referee)
-            optimizer = optimizer or defaults.for_network(problem.data, run.theta)
-        job = cls(problem, options, run, optimizer, objective, referee, is_one_epoch)
-        job.use(optimizer, before.optimizer if before else None)
+            optimizer = optimizer or defaults.choose(referee, run)
+        job = cls(problem, options, run, optimizer, objective, referee)
+        job.use(optimizer, previous)
         return job
 
     def use(self, optimizer: Optimizer, previous: Optimizer | None) -> None:
         """Hand the run to this optimizer, with as much of the previous one's state as fits it."""
-        run, data = self.run, self.problem.data
+        run, data, referee = self.run, self.problem.data, self.referee
         guards.try_rule(optimizer, run.theta)
         self.optimizer = optimizer
-        size = optimizer.batch_size or data.n_rows
-        is_whole = size >= data.n_rows and optimizer.sampling in ("shuffle", "cyclic")
-        self.referee.takes_all_rows = is_whole or (
-            optimizer.batch_size is None and not callable(optimizer.sampling)
-        )
-        self.referee.batch_size = min(size, data.n_rows)
-        self.referee.momentum = getattr(optimizer, "momentum", 0.0)
-        if (
-            not is_whole
-            and min(size, data.n_rows) * sum(data.network.sizes[1:]) > MAX_BATCH_NUMBERS
-        ):
+        referee.takes_all_rows = _takes_all_rows(optimizer, data.n_rows)
+        referee.batch_size = min(optimizer.batch_size or data.n_rows, data.n_rows)
+        referee.momentum = getattr(optimizer, "momentum", 0.0)
+        is_large = referee.batch_size * sum(data.network.sizes[1:]) > MAX_BATCH_NUMBERS
+        if is_large and not referee.takes_all_rows:
             raise ValueError(
-                f"batch_size={size:,} times the network's units is over the limit of "
-                f"{MAX_BATCH_NUMBERS:,}. Use smaller batches."
+                f"batch_size={referee.batch_size:,} times the network's units is over the limit "
+                f"of {MAX_BATCH_NUMBERS:,}. Use smaller batches."
             )
         if previous is None or type(previous).change is not type(optimizer).change:
             run.state = optimizer.start(run.theta)
-        if previous and (previous.batch_size, previous.sampling) != (
-            optimizer.batch_size,
-            optimizer.sampling,
-        ):
-            _begin_epoch(run)
+        batching = (optimizer.batch_size, optimizer.sampling)
+        if previous and (previous.batch_size, previous.sampling) != batching:
+            resuming.begin_epoch(run)
 
     def sampler(self) -> Sampler:
         sampling = self.optimizer.sampling
@@ -107,34 +101,14 @@ class Job:
         return Sampler(function, self.objective.n_rows, self.referee.batch_size, self.run.bookmark)
 
     def batches(self) -> Iterator[Rows]:
-        return (
-            repeat(None) if self.referee.takes_all_rows else self.sampler().batches(self.run.step)
-        )
-
-    def limits(self) -> Limits:
-        options, step = self.options, self.run.step
-        epoch = -(-self.objective.n_rows // self.referee.batch_size)
-        every = options.check_every or epoch
-        if self.is_one_epoch:
-            patience = inf if options.patience else None
-            return Limits(step + epoch, "max_epochs", every, patience=patience)
-        target = -inf if options.target_loss is None else options.target_loss
-        limits = Limits(step, "max_steps", every, target, options.patience)
-        if options.max_epochs is not None and (
-            options.max_steps is None or options.max_epochs * epoch < options.max_steps
-        ):
-            last_step = step + options.max_epochs * epoch
-            return replace(limits, last_step=last_step, at_last_step="max_epochs")
-        if options.max_steps is not None:
-            return replace(limits, last_step=step + options.max_steps)
-        budget = LINEAR_STEPS if self.problem.data.network.is_linear else NETWORK_STEPS
-        last_step = step + max(budget, LEAST_EPOCHS * epoch)
-        return replace(limits, last_step=last_step, is_default_budget=True)
+        if self.referee.takes_all_rows:
+            return repeat(None)
+        return self.sampler().batches(self.run.step)
 
     def train(self) -> Judge:
-        run, limits = self.run, self.limits()
-        if self.is_one_epoch:
-            self.referee.tol = 0
+        run, epoch = self.run, -(-self.objective.n_rows // self.referee.batch_size)
+        budget = LINEAR_STEPS if self.objective.network.is_linear else NETWORK_STEPS
+        limits = self.options.limits(run.step, epoch, max(budget, LEAST_EPOCHS * epoch))
         progress = Progress(self.options.progress, run.step, limits.last_step)
         judge = Judge(
             run, self.objective, self.optimizer, self.referee, limits, self.problem.validation
@@ -166,14 +140,7 @@ class Job:
 
     def _stepper(self, limits: Limits) -> Callable[[], None]:
         optimizer, data = self.optimizer, self.objective
-        if (
-            self.referee.is_quadratic
-            and is_textbook(optimizer)
-            and optimizer.batch_size == 1
-            and not (getattr(optimizer, "momentum", 0) or data.l2 or callable(optimizer.sampling))
-            and min(data.n_rows, limits.check_every) >= 128  # else setting up blocks costs more
-            and sum(data.network.sizes) <= 256
-        ):
+        if self.referee.is_quadratic and blocks_pay(data, optimizer, limits.check_every):
             return Blocks(self.run, data, optimizer, self.sampler()).descend
         return partial(descend, self.run, data, optimizer, self.batches())
 
@@ -188,43 +155,13 @@ def _objective_and_referee(
     offsets = problem.scaling.x.mean / problem.scaling.x.scale
     kind = LinearReferee if problem.schema.classes is None else LogisticReferee
     referee = kind(data, tol, data, offsets)
-    # The choice never depends on the budget, so that a run that is split makes the same one.
-    width = sum(data.network.sizes) + 1
-    is_batch = optimizer is None or (
-        optimizer.batch_size is None and not callable(optimizer.sampling)
-    )
-    pays = data.n_rows >= max(4 * width, 200) and width <= 256
-    if options.optimizer is None:  # the run is long then, and R also keeps more digits
-        pays = data.n_rows >= width
-    if referee.is_quadratic and is_batch and pays:
+    is_batch = optimizer is None or _takes_all_rows(optimizer, data.n_rows)
+    if referee.is_quadratic and is_batch and triangle_pays(data, options.optimizer is None):
         referee.objective = Triangle(data)
     return referee.objective, referee
 
 
-def _is_same_objective(before: Fitted, problem: Problem, objective: DataLoss) -> bool:
-    """Other rows, another loss or another penalty would each give another loss at this theta."""
-    if before.n_rows != problem.data.n_rows:
-        return False
-    run = before.run
-    if np.isnan(run.last_check[2]):  # Ctrl-C came before it could be measured
-        return True
-    if (problem.validation is None) != np.isnan(run.last_check[3]):
-        return False
-    tolerance = 100 * float(np.finfo(run.theta.dtype).eps)
-    return isclose(objective.measure(run.theta)[1], run.last_check[2], rel_tol=tolerance)
-
-
-def _change_objective(run: Run, referee: DataReferee) -> None:
-    """Keep the weights, the momentum and the step count. Forget what was true of the old loss."""
-    run.theta = run.result()[0].copy()
-    run.notes = Notes(since=run.step)
-    run.reason = "max_steps"
-    run.reference = max(run.reference, referee.loss_of(0 * referee.data.r))
-    _begin_epoch(run)
-
-
-def _begin_epoch(run: Run) -> None:
-    if run.bookmark.step != run.step:
-        stream = np.random.PCG64(0)
-        stream.state = run.bookmark.rng_state
-        run.bookmark.step, run.bookmark.rng_state = run.step, stream.advance(2**64).state
+def _takes_all_rows(optimizer: Optimizer, n_rows: int) -> bool:
+    if optimizer.batch_size is None:
+        return not callable(optimizer.sampling)
+    return optimizer.batch_size >= n_rows and optimizer.sampling in ("shuffle", "cyclic")

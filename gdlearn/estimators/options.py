@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import inf
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gdlearn.judging.stopping import Limits
 from gdlearn.optimizers import Optimizer
 from gdlearn.support.guards import check_optimizer
 from gdlearn.support.settings import choice, count, flag, number
+from gdlearn.trace import Reason
 
 if TYPE_CHECKING:
     from gdlearn.estimators.base import Estimator
@@ -31,9 +34,10 @@ class Options:
     patience: int | None
     seed: int | None
     progress: bool | None
+    is_partial: bool  # for `partial_fit`: one epoch, whatever happens in it
 
     @classmethod
-    def of(cls, model: Estimator) -> Options:
+    def of(cls, model: Estimator, is_partial: bool) -> Options:
         def optional(check: Any, name: str, **bounds: float) -> Any:
             value = getattr(model, name)
             return None if value is None else check(name, value, **bounds)
@@ -55,13 +59,29 @@ class Options:
             patience=optional(count, "patience"),
             seed=optional(read_seed, "random_state"),
             progress=optional(flag, "progress"),
+            is_partial=is_partial,
         )
         if options.patience and not options.validation_fraction:
             raise ValueError(
                 "patience watches the loss on held-out rows, so set validation_fraction too, "
                 "such as validation_fraction=0.2."
             )
-        return options
+        return replace(options, tol=0) if is_partial else options
+
+    def limits(self, step: int, epoch: int, default_budget: int) -> Limits:
+        """For a run that stands at `step`, and has `epoch` steps in an epoch."""
+        every = self.check_every or epoch
+        if self.is_partial:
+            return Limits(step + epoch, "max_epochs", every, patience=self.patience and inf)
+        budgets: list[tuple[int, Reason]] = []
+        if self.max_steps is not None:
+            budgets.append((self.max_steps, "max_steps"))
+        if self.max_epochs is not None:
+            budgets.append((self.max_epochs * epoch, "max_epochs"))
+        default: tuple[int, Reason] = (default_budget, "max_steps")
+        steps, reason = min(budgets, default=default)
+        target = -inf if self.target_loss is None else self.target_loss
+        return Limits(step + steps, reason, every, target, self.patience, not budgets)
 
 
 def read_seed(name: str, value: Any) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from gdlearn.activations import IDENTITY
 from gdlearn.estimators.fitted import Fitted, Schema
 from gdlearn.estimators.options import Options
-from gdlearn.estimators.scaling import Scaling, Standard
+from gdlearn.estimators.scaling import Moments, Scaling, Standard
 from gdlearn.estimators.starts import randomize, read_init
 from gdlearn.losses import Loss
 from gdlearn.network import Network
@@ -53,7 +53,7 @@ class Problem:
         if seed is None:
             seed = int(np.random.default_rng().integers(2**56))
         parts = _split(X, r, options.validation_fraction, seed, schema.classes is not None)
-        scaling = before.scaling if before else _scaling(*parts[0], schema, network, options)
+        scaling = _scaling(*parts[0], schema, network, options, before.scaling if before else None)
         dtype = before.run.theta.dtype if before else _dtype(X, r, scaling)
 
         has_own_loss = not is_built_in(loss)
@@ -100,13 +100,24 @@ def _split(
     return [(X[~is_held], r[~is_held]), (X[is_held], r[is_held])]
 
 
-def _scaling(X: Array, r: Array, schema: Schema, network: Network, options: Options) -> Scaling:
-    x, y = Standard.neutral(X.shape[1]), Standard.neutral(r.shape[1])
-    if options.standardize:  # with no bias to absorb a shift, columns are only rescaled
-        x = Standard.of("X", X, centre=network.has_bias)
-        if schema.classes is None and network.output_activation is IDENTITY:
-            y = Standard.of("y", r, centre=network.has_bias)
-    return Scaling(x, y, options.standardize)
+def _scaling(
+    X: Array, r: Array, schema: Schema, network: Network, options: Options, before: Scaling | None
+) -> Scaling:
+    def standard(name: str, a: Array, is_on: bool, old: Standard | None) -> Standard:
+        if not is_on:
+            return old or Standard.neutral(a.shape[1])
+        # With no bias to absorb a shift, columns are only rescaled.
+        seen = Moments.of(name, a, centre=network.has_bias)
+        return Standard.of(
+            old.seen.pooled(seen) if old and options.is_partial else seen, a.dtype, old
+        )
+
+    scales_y = schema.classes is None and network.output_activation is IDENTITY
+    return Scaling(
+        standard("X", X, options.standardize, before.x if before else None),
+        standard("y", r, options.standardize and scales_y, before.y if before else None),
+        options.standardize,
+    )
 
 
 def _dtype(X: Array, r: Array, scaling: Scaling) -> type:

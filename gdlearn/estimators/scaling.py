@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,20 +15,15 @@ from gdlearn.support.types import Array
 SMALLEST = 1e-140  # the squared differences within a column of smaller numbers underflow
 
 
-@dataclass(frozen=True)
-class Standard:
-    """z = (x - mean) / scale, column by column. Both are float64, shaped (columns,)."""
+class Moments(NamedTuple):
+    """Of each column of some rows. Without centring, they are measured from a mean of 0."""
 
+    n_rows: int
     mean: Array
-    scale: Array
+    variance: Array
 
     @classmethod
-    def neutral(cls, n_columns: int) -> Standard:
-        return cls(np.zeros(n_columns), np.ones(n_columns))
-
-    @classmethod
-    def of(cls, name: str, x: Array, centre: bool) -> Standard:
-        """The columns' own means and deviations. Without `centre`, deviations from zero."""
+    def of(cls, name: str, x: Array, centre: bool) -> Moments:
         # Measured from the first row, a constant column is exactly zero, and the variance
         # of large, close numbers such as timestamps keeps its digits.
         origin = x[0].astype(float) * centre
@@ -38,13 +33,46 @@ class Standard:
             total += column_sums(d)
             squares += column_sums(np.square(d, out=d))
         shift = total / len(x) * centre
-        mean, deviation = origin + shift, np.sqrt(np.maximum(squares / len(x) - shift**2, 0))
-        for j in np.flatnonzero(np.maximum(deviation, np.abs(mean)) < SMALLEST):
-            if 0 < np.abs(x[:, j]).max() < SMALLEST:
-                raise ValueError(f"Column {j} of {name} is all below {SMALLEST:g}. Rescale it.")
-        mean = mean.astype(x.dtype).astype(float)  # what `apply` will really subtract
-        is_constant = deviation <= np.finfo(x.dtype).eps * np.abs(mean)
-        return cls(mean, np.where(is_constant, np.where(mean != 0, np.abs(mean), 1.0), deviation))
+        mean, variance = origin + shift, np.maximum(squares / len(x) - shift**2, 0)
+        tiny = np.flatnonzero(np.maximum(np.sqrt(variance), np.abs(mean)) < SMALLEST)
+        if len(tiny) and (is_lost := x[:, tiny].any(axis=0)).any():
+            column = tiny[is_lost.argmax()]
+            raise ValueError(f"Column {column} of {name} is all below {SMALLEST:g}. Rescale it.")
+        return cls(len(x), mean, variance)
+
+    def pooled(self, other: Moments) -> Moments:
+        """Of both sets of rows together."""
+        n = self.n_rows + other.n_rows
+        share, gap = other.n_rows / n, other.mean - self.mean
+        variance = (1 - share) * (self.variance + share * gap**2) + share * other.variance
+        return Moments(n, self.mean + share * gap, variance)
+
+
+@dataclass(frozen=True)
+class Standard:
+    """z = (x - mean) / scale, column by column. Both are float64, shaped (columns,)."""
+
+    mean: Array
+    scale: Array
+    seen: Moments  # of all the rows so far, which `mean` and `scale` follow only loosely
+
+    @classmethod
+    def neutral(cls, n_columns: int) -> Standard:
+        zeros, ones = np.zeros(n_columns), np.ones(n_columns)
+        return cls(zeros, ones, Moments(0, zeros, ones))
+
+    @classmethod
+    def of(cls, seen: Moments, dtype: Any, before: Standard | None = None) -> Standard:
+        """The columns' own means and deviations, or those of `before` while they still serve."""
+        mean = seen.mean.astype(dtype).astype(float)  # what `apply` will really subtract
+        deviation = np.sqrt(seen.variance)
+        is_constant = deviation <= np.finfo(dtype).eps * np.abs(mean)
+        scale = np.where(is_constant, np.where(mean != 0, np.abs(mean), 1.0), deviation)
+        if before:
+            is_alike = is_constant | ((scale < 2 * before.scale) & (before.scale < 2 * scale))
+            if np.all(is_alike & (np.abs(mean - before.mean) < 2 * before.scale)):
+                return cls(before.mean, before.scale, seen)
+        return cls(mean, scale, seen)
 
     @property
     def is_neutral(self) -> bool:
@@ -53,8 +81,9 @@ class Standard:
     def apply(self, x: Array, dtype: Any) -> Array:
         if self.is_neutral:
             return x.astype(dtype, copy=False)
-        z = x - self.mean.astype(x.dtype)
-        z /= self.scale.astype(x.dtype)
+        work = np.promote_types(x.dtype, dtype)
+        z = x - self.mean.astype(work)
+        z /= self.scale.astype(work)
         standardized: Array = z.astype(dtype, copy=False)
         return standardized
 
@@ -72,6 +101,9 @@ class Scaling:
     x: Standard
     y: Standard
     is_on: bool
+
+    def acts_as(self, other: Scaling) -> bool:
+        return self.x.scale is other.x.scale and self.y.scale is other.y.scale
 
     def to_user(self, network: Network, theta: Array) -> Array:
         """theta, or a stack of them, as the weights of a network that works on raw data."""

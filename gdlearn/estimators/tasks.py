@@ -49,7 +49,7 @@ class Regressor(Estimator):
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """One more epoch on these rows. Momentum, schedule and random state carry on."""
-        return self._train(X, y, resume=True, is_one_epoch=True)
+        return self._train(X, y, resume=True, is_partial=True)
 
     def predict(self, X: ArrayLike) -> Array:
         """Predictions, shaped as y was in `fit`."""
@@ -104,7 +104,7 @@ class Classifier(Estimator):
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """One more epoch on these rows. If the first call's y lacks a class, list all `classes`."""
-        return self._train(X, y, resume=True, is_one_epoch=True, classes=classes)
+        return self._train(X, y, resume=True, is_partial=True, classes=classes)
 
     def predict(self, X: ArrayLike) -> Array:
         """The likeliest label of each row."""

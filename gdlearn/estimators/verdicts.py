@@ -17,8 +17,10 @@ def divergence_error(job: Job) -> DivergenceError:
     trace, optimizer, referee = job.fitted().trace, job.optimizer, job.referee
     rate = optimizer.rate(max(trace.n_steps - 1, 0))
     now = f"{trace.loss[-1]:.4g}" if isfinite(trace.loss[-1]) else "overflow (or NaN)"
-    words = [f"The descent diverged: in {trace.n_steps} steps the loss went from "]
-    words[0] += f"{trace.loss[0]:.4g} to {now}."
+    course = f"from {trace.loss[0]:.4g} to {now}" + ", and is rising" * bool(
+        trace.loss[-1] < trace.loss[0]
+    )
+    words = [f"The descent diverged: in {trace.n_steps:,} steps the loss went {course}."]
 
     start = job.problem.scaling.from_user(job.problem.data.network, trace.path[0])
     limit = largest_stable_rate(optimizer, referee.sharpness(start.astype(trace.theta.dtype)))

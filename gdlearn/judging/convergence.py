@@ -20,6 +20,7 @@ class Referee(ABC):
     default_tol: float
     takes_all_rows = True  # whether each step sees the whole objective, and so has no noise
     is_quadratic = False
+    noise: float  # the rise that proves nothing, at a stable rate without momentum
     rise_when_unstable: float  # the rise that shows divergence, at a rate above the stable limit
 
     def __init__(self, tol: float | None):
@@ -82,4 +83,6 @@ def earlier(run: Run, share: float, least: int) -> Review | None:
     """The last review within the first `share` of the run, and `least` or more steps ago."""
     since = run.notes.since
     step = min(since + share * (run.step - since), run.step - least)
-    return next((review for review in reversed(run.notes.reviews) if review.step <= step), None)
+    reviews = [review for review in run.notes.reviews if review.step <= step][-2:]
+    # With momentum the distance swings, and one review alone may have caught it near zero.
+    return reviews[-1]._replace(distance=max(r.distance for r in reviews)) if reviews else None

@@ -21,7 +21,7 @@ SAMPLE = 4096  # rows from which the curvature of a long table is estimated
 class DataReferee(Referee):
     """The yardstick is the baseline: the loss of ignoring X and predicting the targets' mean."""
 
-    rise_when_unstable: float = NOISE
+    noise = rise_when_unstable = NOISE
 
     def __init__(self, data: DataLoss, tol: float | None):
         super().__init__(tol)

@@ -11,7 +11,7 @@ from gdlearn.judging.convergence import Referee
 from gdlearn.optimizers import Optimizer
 from gdlearn.run import Run
 
-NOISE = 10  # the rise that stochastic noise or a rough start may cause
+NOISE = 10.0  # the rise that stochastic noise or a rough start may cause
 BEYOND_HOPE = 1e8  # under way, a run is given this much more room to come back
 
 
@@ -35,4 +35,4 @@ def has_diverged(
         return loss > run.notes.lowest + referee.rounding()
     slack = 1 - getattr(optimizer, "momentum", 0.0)
     may_overshoot = referee.takes_all_rows or t < 40 / slack
-    return rise > NOISE / (slack**2 if may_overshoot else 1)
+    return rise > max(referee.noise, 8 / slack**2 if may_overshoot and slack < 1 else 0)

@@ -19,7 +19,7 @@ class FunctionReferee(Referee):
     """
 
     default_tol = 1e-9
-    rise_when_unstable = 1.0
+    noise = rise_when_unstable = 1.0
 
     def __init__(
         self, function: Function, start: Array, tol: float | None, can_afford_hessian: bool

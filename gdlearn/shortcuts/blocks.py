@@ -24,6 +24,7 @@ from typing import Any
 
 import numpy as np
 
+from gdlearn.curvature import is_textbook
 from gdlearn.objective import DataLoss
 from gdlearn.optimizers import Optimizer
 from gdlearn.run import Run
@@ -33,6 +34,14 @@ from gdlearn.support.types import Array
 
 BLOCK = 16
 NARROW = 28  # columns up to which multiplying maps is faster than applying them
+
+
+def blocks_pay(data: DataLoss, optimizer: Optimizer, check_every: int) -> bool:
+    """Whether the derivation holds for this optimizer, and its setting up is repaid."""
+    is_plain = is_textbook(optimizer) and not getattr(optimizer, "momentum", 0) and not data.l2
+    is_one_row = optimizer.batch_size == 1 and not callable(optimizer.sampling)
+    is_worth_it = min(data.n_rows, check_every) >= 128 and sum(data.network.sizes) <= 256
+    return is_plain and is_one_row and is_worth_it
 
 
 class Blocks:

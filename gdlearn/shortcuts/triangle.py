@@ -32,6 +32,14 @@ class Triangle(DataLoss):
         self.n_rows, self.is_weight = data.n_rows, data.is_weight
 
 
+def triangle_pays(data: DataLoss, is_long_run: bool) -> bool:
+    """It depends on no budget, so that a run that is split makes the same choice each time."""
+    width = sum(data.network.sizes) + 1
+    if is_long_run:  # R then also keeps more digits of the gradient near the optimum
+        return data.n_rows >= width
+    return data.n_rows >= max(4 * width, 200) and width <= 256
+
+
 def triangular_factor(columns: list[Array]) -> Array:
     """R, in float64, of the table M whose blocks of columns are given: R^T R = M^T M."""
     width = sum(block.shape[1] for block in columns)

@@ -13,7 +13,7 @@ from gdlearn.estimators.base import Estimator
 from gdlearn.estimators.fitted import Fitted, Schema
 from gdlearn.estimators.linear import LinearRegression, LogisticRegression
 from gdlearn.estimators.mlp import MLPClassifier, MLPRegressor
-from gdlearn.estimators.scaling import Scaling, Standard
+from gdlearn.estimators.scaling import Moments, Scaling, Standard
 from gdlearn.network import Network
 from gdlearn.run import Best, Notes, Review, Run
 from gdlearn.sampling import Bookmark
@@ -39,7 +39,8 @@ def pack(model: Estimator, arrays: dict[str, Array]) -> dict[str, Any]:
     if MODELS.get(name) is not type(model):
         raise TypeError(f"Cannot save your own class {name}: a file holds no code. Use pickle.")
     schema, network, x, y = fit.schema, fit.network, fit.scaling.x, fit.scaling.y
-    arrays |= {"x_mean": x.mean, "x_scale": x.scale, "y_mean": y.mean, "y_scale": y.scale}
+    for side, it in (("x", x), ("y", y)):
+        arrays[f"{side}_scaling"] = np.array([it.mean, it.scale, it.seen.mean, it.seen.variance])
     fitted = {
         "feature_names": schema.feature_names,
         "target_names": schema.target_names,
@@ -53,6 +54,7 @@ def pack(model: Estimator, arrays: dict[str, Array]) -> dict[str, Any]:
         "optimizer": fit.optimizer,
         "is_default_optimizer": fit.is_default_optimizer,
         "n_rows": fit.n_rows,
+        "rows_seen": [x.seen.n_rows, y.seen.n_rows],
         "split_seed": fit.split_seed,
     }
     keywords = model.get_params(deep=False)
@@ -106,10 +108,8 @@ def unpack(header: dict[str, Any], array: ReadArray) -> Estimator:
     network = Network(
         sizes, known[saved["activation"]], known[saved["output_activation"]], saved["has_bias"]
     )
-    x, y = (
-        Standard(*(_checked(array, f"{side}_{part}", (n,)) for part in ("mean", "scale")))
-        for side, n in (("x", sizes[0]), ("y", sizes[-1]))
-    )
+    x = _unpack_standard(_checked(array, "x_scaling", (4, sizes[0])), saved["rows_seen"][0])
+    y = _unpack_standard(_checked(array, "y_scaling", (4, sizes[-1])), saved["rows_seen"][1])
     names, classes = saved["feature_names"], saved["classes"]
     model: Estimator = MODELS[header["model"]](**keywords)
     n_classes = max(sizes[-1], 2) if model._kind == "classifier" else 0
@@ -135,6 +135,11 @@ def unpack(header: dict[str, Any], array: ReadArray) -> Estimator:
     if not np.isfinite(model.trace_.theta).all():
         raise ValueError("the weights are not finite")
     return model
+
+
+def _unpack_standard(table: Array, n_rows: int) -> Standard:
+    mean, scale, *moments = table
+    return Standard(mean, scale, Moments(count("rows_seen", n_rows, at_least=0), *moments))
 
 
 def _unpack_run(saved: dict[str, Any], array: ReadArray, theta: Array, state: Any) -> Run:

@@ -31,8 +31,8 @@ def column_rms(a: Array) -> Any:
 
 
 def times(a: Array, W: Array) -> Any:
-    """a @ W. For many rows BLAS is faster at the transposed product, and so is all that follows."""
-    return a.dot(W) if len(a) < 256 else W.T.dot(a.T).T
+    """a @ W. Where the result is tall and thin, BLAS is faster at the transposed product."""
+    return a.dot(W) if len(a) < 256 or W.shape[1] > 48 else W.T.dot(a.T).T
 
 
 def aligned_zeros(n: int, dtype: Any) -> Array:

@@ -44,6 +44,8 @@ def as_array(name: str, value: Any) -> Array:
     """`value` as an array of any dtype, if it is dense, regular and has no masked cell."""
     if hasattr(value, "toarray"):
         raise TypeError(f"{name} is sparse, which is not supported. Pass {name}.toarray().")
+    if isinstance(value, list | tuple) and np.ma.MaskedArray in set(map(type, value)):
+        value = np.ma.stack(value)  # as plain rows they would lose their masks
     if isinstance(value, np.ma.MaskedArray) and value.mask.any():
         refuse_missing(name, "a masked (missing) value", tuple(np.argwhere(value.mask)[0]))
     try:

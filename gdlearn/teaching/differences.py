@@ -8,12 +8,12 @@ neighbours is taken. Their disagreement is the error, and it needs no assumed sc
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from math import inf, isfinite
+from typing import Any
 
 import numpy as np
 
 from gdlearn.support.types import Array
 
-EPS = float(np.finfo(float).eps)
 RUNG = 4.0  # each step is this much shorter than the one before
 
 
@@ -36,16 +36,20 @@ class Slopes:
         return is_admitted
 
 
-def measure_slopes(f: Callable[[Array], float], theta: Array, components: Iterable[int]) -> Slopes:
+def measure_slopes(
+    f: Callable[[Array], float], theta: Array, components: Iterable[int], dtype: Any = float
+) -> Slopes:
+    """The slopes of f at theta along these components. `dtype` is what f computes in."""
+    eps = float(np.finfo(dtype).eps)
     with np.errstate(all="ignore"):
         here = f(theta)
         if not isfinite(here):
             raise ValueError(f"f(theta) is {here}. Give a theta at which f is finite.")
-        return Slopes(*np.array([_slope(f, theta, i, here) for i in components]).T)
+        return Slopes(*np.array([_slope(f, theta, i, here, eps) for i in components]).T)
 
 
 def _slope(
-    f: Callable[[Array], float], theta: Array, i: int, here: float
+    f: Callable[[Array], float], theta: Array, i: int, here: float, eps: float
 ) -> tuple[float, float, float]:
     def at(step: float) -> float:
         probe = theta.copy()
@@ -57,19 +61,21 @@ def _slope(
 
     size = abs(theta[i])
     h = 2.0 ** np.floor(np.log2(max(size, 1.0) / 16))
-    while max(abs(at(h) - here), abs(at(-h) - here)) < 1e-9 * abs(here) and h < 1e20 * (size or 1):
+    while max(abs(at(h) - here), abs(at(-h) - here)) < min(1e7 * eps, 1e-3) * abs(
+        here
+    ) and h < 1e20 * (size or 1):
         h *= RUNG**4  # f changes on a far longer scale than that
     slopes: list[float] = []
     jumps: list[float] = []
     best, best_doubt = (np.nan, inf, 0.0), inf
-    while h > max(1e-12 * size, 1e-150) and len(slopes) < 120:
+    while h > max(10 * eps * size, 1e-150) and len(slopes) < 120:
         ahead, behind = at(h), at(-h)
         slopes.append((ahead - behind) / (2 * h))
         jumps.append(
             (ahead + behind - 2 * here) / (2 * h)
         )  # a curve's shrinks with h; a kink's not
         change = max(abs(ahead - here), abs(behind - here)) / h
-        rounding = EPS * (max(abs(ahead), abs(behind)) + size * change) / h
+        rounding = eps * (max(abs(ahead), abs(behind)) + size * change) / h
         if len(slopes) >= 3 and isfinite(sum(slopes[-3:])):
             a, b, c = slopes[-3:]
             error = max(abs(a - b), abs(b - c)) + 4 * rounding

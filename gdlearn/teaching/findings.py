@@ -9,7 +9,7 @@ import numpy as np
 from gdlearn.activations import ReLU, Sigmoid, Tanh
 from gdlearn.estimators.defaults import WITHIN_REACH
 from gdlearn.estimators.job import Job
-from gdlearn.estimators.scaling import Standard
+from gdlearn.estimators.scaling import Moments
 from gdlearn.estimators.verdicts import safe_rate
 from gdlearn.judging.linear import LinearReferee
 from gdlearn.judging.logistic import LogisticReferee
@@ -58,8 +58,8 @@ def _one_row_limit(job: Job) -> float:
 def columns(job: Job) -> Iterator[Finding]:
     data, names, referee = job.problem.data, job.problem.schema.feature_names, job.referee
     if not job.options.standardize:
-        standard = Standard.of("X", data.X, centre=data.network.has_bias)
-        mean, scale = standard.mean, standard.scale
+        _, mean, variance = Moments.of("X", data.X, centre=True)
+        scale = np.sqrt(variance)
         # Within an order of magnitude or so of the bias's constant 1, a column does no harm.
         size, varies = np.abs(data.X).max(axis=0), (data.X[0] != data.X).any(axis=0)
         is_odd = varies & ((scale > 10) | (np.abs(mean) > 10) | (size < 0.01))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gdlearn.estimators.base import Estimator, check_model
+from gdlearn.estimators.job import Job
 from gdlearn.estimators.starts import read_layers
 from gdlearn.objective import DataLoss
 from gdlearn.support import guards
@@ -58,7 +59,9 @@ def check_gradient(
     """Compare `gradient(theta)` with how f really changes around theta."""
     point = guards.read_vector("theta", theta)
     value, given = guards.guarded_function(f), guards.guarded_gradient(gradient)(point).copy()
-    slopes = measure_slopes(value, point, range(len(point)))
+    with np.errstate(all="ignore"):
+        is_single = np.asarray(f(point.copy())).dtype == np.float32
+    slopes = measure_slopes(value, point, range(len(point)), np.float32 if is_single else float)
     names = [f"theta[{i}]" for i in range(len(point))]
     wrong = np.flatnonzero(~slopes.admit(given))
     if len(wrong):
@@ -80,9 +83,9 @@ def check_backprop(
     """
     if not callable(gradients):
         raise TypeError("gradients must be a function (layers, x, r) that returns [(dW, db), ...].")
-    problem, options, before = check_model(model)._pose(X, y, resume=True)
-    theta = (before.run.result()[0] if before else problem.fresh_run(options).theta).astype(float)
-    data, network = problem.data, problem.data.network
+    job = Job.prepare(*check_model(model)._pose(X, y, resume=True))
+    theta = job.run.result()[0].astype(float)
+    data, network = job.problem.data, job.problem.data.network
     x, r = guards.read_only(data.X.astype(float)), guards.read_only(data.r.astype(float))
     exact = DataLoss(network, data.loss, x, r, data.mean, data.l2, data.units)
     pairs = [(W, b) for W, b, _ in network.layers(theta.copy())]

@@ -1,0 +1,147 @@
+import numpy as np
+import pytest
+from cases import exact_least_squares, noisy_plane, x4, y4
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import optimize, stats
+
+import gdlearn as gd
+
+Z, noise = np.hsplit(np.random.default_rng(0).normal(size=(40, 5)), [4])
+noise = noise[:, 0]
+years = np.arange(1980.0, 2020)
+RAW = {
+    "four samples": (x4, y4),
+    "house prices": ([1000, 1500, 2000, 2500], [250, 350, 450, 550]),
+    "years": (years, 3e5 + 4000 * (years - 2000) + 5000 * noise),
+    "timestamps": (1.7e9 + 60 * np.arange(40), np.arange(40) + noise),
+    "mixed scales": (Z * [1e-12, 1, 1e6, 1e100], Z.sum(axis=1) + noise),
+    "trending together": (years[:, None] + 0.1 * Z, years + noise),
+    "Wampler's quintic": (
+        np.vander(np.arange(21.0), 6)[:, :-1],
+        np.polyval(np.ones(6), np.arange(21.0)),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", RAW)
+def test_untuned_descent_agrees_with_least_squares_on_raw_data(name):
+    model = gd.LinearRegression().fit(*RAW[name])
+    assert model.trace_.reason == "converged"
+    assert_allclose([*model.coef_, model.intercept_], exact_least_squares(*RAW[name]), rtol=1e-7)
+
+
+@given(st.integers(0, 999), st.integers(-12, 100), st.integers(-12, 100), st.booleans())
+def test_the_fit_is_least_squares_at_any_scale(seed, x_power, y_power, intercept):
+    X, y = noisy_plane(12, seed=seed)
+    X, y = (X + 3) * 10.0**x_power, y * 10.0**y_power
+    theta = gd.LinearRegression(fit_intercept=intercept).fit(X, y).trace_.theta
+    assert_allclose(theta, exact_least_squares(X, y, intercept), rtol=1e-8)
+
+
+@pytest.mark.parametrize("n", [30, 30_000])
+@pytest.mark.parametrize(
+    "extra",
+    [
+        lambda X: np.full(len(X), 0.1),
+        lambda X: np.where(X[:, 0] > 0, 0.3, 0.1 + 0.2),
+        lambda X: X[:, 0],
+        lambda X: 1.8 * X[:, 0] + 491.67,
+        lambda X: 1 - X[:, 3] - X[:, 4],
+    ],
+    ids=["constant", "constant to rounding", "duplicate", "other unit", "last dummy"],
+)
+def test_a_redundant_column_leaves_the_least_squares_predictions(extra, n):
+    X, y = noisy_plane(n)
+    X = np.column_stack([X, np.eye(3)[np.arange(n) % 3, :2]])
+    A = np.column_stack([X, np.ones(n)])
+    model = gd.LinearRegression().fit(wider := np.column_stack([X, extra(X)]), y)
+    assert model.trace_.reason == "converged"
+    assert_allclose(model.predict(wider), A @ np.linalg.lstsq(A, y)[0], atol=1e-8)
+
+
+def test_more_columns_than_rows_are_fitted_exactly():
+    X, y = noisy_plane(10, 200)
+    assert_allclose(gd.LinearRegression().fit(X, y).predict(X), y, atol=1e-7)
+
+
+def test_several_targets_are_each_fitted_as_if_alone():
+    Y = np.column_stack([1e9 * (Z[:, 0] + noise), 1e-9 * (Z[:, 1] + noise)])
+    model = gd.LinearRegression().fit(Z, Y)
+    expected = np.array([exact_least_squares(Z, y) for y in Y.T])
+    assert_allclose(np.column_stack([model.coef_, model.intercept_]), expected, rtol=1e-8)
+    assert model.trace_.loss[-1] == pytest.approx(np.sum((model.predict(Z) - Y) ** 2) / 80)
+
+
+def test_the_answer_comes_by_descent_with_the_optimizer_that_is_shown():
+    X, y = RAW["trending together"]
+    model = gd.LinearRegression().fit(X, y)
+    rate, momentum = model.optimizer_.learning_rate, model.optimizer_.momentum
+    A, r = stats.zscore(X), stats.zscore(y)
+    w, v = np.zeros(4), np.zeros(4)
+    for step in range(1, 50):
+        v = momentum * v - rate * A.T @ (A @ w - r) / len(r)
+        w = w + v
+        assert_allclose(model.trace_.path[step, :4], w * y.std() / X.std(axis=0), atol=1e-10)
+
+
+def test_init_target_loss_and_the_trace_are_in_the_users_units():
+    model = gd.LinearRegression(
+        optimizer=gd.BatchGD(0.01), reduction="sum", init=[1, 6], target_loss=1
+    )
+    trace = model.fit(x4, y4).trace_
+    assert_allclose(trace.path[0], [1, 6])
+    assert_allclose(trace.loss, [np.sum((np.polyval(p, x4) - y4) ** 2) / 2 for p in trace.path])
+    assert trace.loss[-1] < 1 <= trace.loss[-2]
+
+
+def test_a_problem_out_of_reach_is_never_called_converged():
+    x = np.linspace(-9, -3, 82)  # a tenth-degree polynomial far from zero, like NIST's Filip
+    with pytest.warns(gd.ConvergenceWarning, match="ill-conditioned .condition number") as caught:
+        model = gd.LinearRegression().fit(np.vander(x, 11)[:, :-1], np.sin(3 * x))
+    assert model.trace_.reason != "converged"
+    assert caught[0].filename == __file__
+
+
+def test_a_rate_that_crawls_warns_on_the_default_budget_and_not_on_the_callers():
+    with pytest.warns(gd.ConvergenceWarning, match="learning rate"):
+        gd.LinearRegression(optimizer=gd.BatchGD(1e-12)).fit(x4, y4)
+    model = gd.LinearRegression(optimizer=gd.BatchGD(1e-12), max_steps=999).fit(x4, y4)
+    assert model.trace_.reason == "max_steps"
+
+
+ROBUST = {
+    **{name: RAW[name] for name in ("four samples", "years", "mixed scales", "trending together")},
+    "outliers": (Z, Z.sum(axis=1) + 0.1 * noise + 1e4 * (np.arange(40) < 4)),
+}
+
+
+def with_ones(X):
+    return np.column_stack([stats.zscore(np.reshape(X, (len(X), -1))), np.ones(len(X))])
+
+
+@pytest.mark.parametrize("name", ROBUST)
+def test_absolute_error_ends_within_a_thousandth_of_its_best(name):
+    X, y = ROBUST[name]
+    A = with_ones(X)
+    dual = optimize.linprog(np.mean(y) - y, A_eq=A.T, b_eq=np.zeros(A.shape[1]), bounds=(-1, 1))
+    predicted = gd.LinearRegression(loss="absolute_error").fit(X, y).predict(X)
+    assert np.abs(predicted - y).sum() == pytest.approx(-dual.fun, rel=1e-3)
+
+
+@pytest.mark.parametrize("name", ROBUST)
+def test_hubers_loss_ends_within_a_thousandth_of_its_best(name):
+    X, y = ROBUST[name]
+    A, errors = with_ones(X), np.zeros(len(y))
+    for _ in range(2000):  # iteratively reweighted least squares
+        weights = np.maximum(np.abs(errors), 1) ** -0.5
+        errors = A @ np.linalg.lstsq(A * weights[:, None], y * weights)[0] - y
+    model = gd.LinearRegression(loss="huber").fit(X, y)
+    assert model.trace_.loss[-1] == pytest.approx(gd.Huber().value(errors, 0).mean(), rel=1e-3)
+
+
+@pytest.mark.parametrize("loss", ["absolute_error", "huber"])
+def test_a_robust_loss_ignores_an_outlier_that_swamps_the_loss(loss):
+    y = Z @ [1, 2, 3, 4] + 0.01 * noise + 1e9 * (np.arange(40) == 0)
+    assert_allclose(gd.LinearRegression(loss=loss).fit(Z, y).coef_, [1, 2, 3, 4], atol=0.1)

@@ -1,0 +1,285 @@
+import datetime
+import decimal
+import enum
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from cases import ESTIMATORS, assert_same_run, data_for, x4, y4
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+import gdlearn as gd
+
+X = np.array([[200, 1], [250, 0], [3, 1], [90, 0], [17, 0], [255, 1]], dtype=float)
+y = np.array([1.0, 0, 0, 1, 0, 1])
+each_estimator = pytest.mark.parametrize("estimator", ESTIMATORS)
+
+
+def quick(estimator, **keywords):
+    return estimator(**{"max_steps": 5, "random_state": 0} | keywords)
+
+
+def read_only(array):
+    array = array.copy()
+    array.flags.writeable = False
+    return array
+
+
+FORMS = {
+    "list": lambda a: a.tolist(),
+    "uint8": lambda a: a.astype(np.uint8),
+    "float16": lambda a: a.astype(np.float16),
+    "big-endian": lambda a: a.astype(">f8"),
+    "objects": lambda a: np.vectorize(decimal.Decimal)(a),
+    "Fortran order": np.asfortranarray,
+    "strided": lambda a: np.repeat(a, 2, axis=0)[::2],
+    "read-only": read_only,
+    "nothing masked": np.ma.masked_invalid,
+    "pandas": lambda a: pd.DataFrame(a) if a.ndim == 2 else pd.Series(a),
+    "pandas nullable": lambda a: (
+        pd.DataFrame(a) if a.ndim == 2 else pd.Series(a)
+    ).convert_dtypes(),
+    "polars": lambda a: pl.DataFrame(a) if a.ndim == 2 else pl.Series(a),
+}
+
+
+@each_estimator
+@pytest.mark.parametrize("form", FORMS)
+def test_data_in_any_form_gives_the_result_of_clean_data(estimator, form):
+    model, clean = quick(estimator).fit(FORMS[form](X), FORMS[form](y)), quick(estimator).fit(X, y)
+    assert_same_run(model, clean)
+    assert_array_equal(model.predict(FORMS[form](X)).astype(float), clean.predict(X))
+
+
+@each_estimator
+@pytest.mark.parametrize("standardize", [False, True])
+def test_a_read_only_memory_map_is_read_where_it_lies(estimator, standardize, tmp_path):
+    np.save(tmp_path / "X.npy", X / 255)
+    mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
+    assert_same_run(
+        *(quick(estimator, standardize=standardize).fit(a, y) for a in (mapped, X / 255))
+    )
+
+
+def test_a_table_may_mix_whole_numbers_and_booleans():
+    columns = {"a": X[:, 0].astype(int), "b": X[:, 1].astype(bool)}
+    for table in (pd.DataFrame(columns), pl.DataFrame(columns)):
+        assert_same_run(gd.LinearRegression().fit(table, y), gd.LinearRegression().fit(X, y))
+
+
+@pytest.mark.parametrize("estimator", [gd.LinearRegression, gd.MLPRegressor])
+def test_y_as_a_column_is_matched_row_by_row(estimator):
+    flat, column = quick(estimator).fit(X, y), quick(estimator).fit(X, y[:, None])
+    assert_same_run(flat, column)
+    assert (flat.predict(X).shape, column.predict(X).shape) == ((6,), (6, 1))
+    r_squared = 1 - np.mean((flat.predict(X) - y) ** 2) / y.var()
+    assert flat.score(X, y[:, None]) == column.score(X, y) == pytest.approx(r_squared)
+
+
+@pytest.mark.parametrize("estimator", [gd.LinearRegression, gd.MLPRegressor])
+def test_one_sample_is_predicted_back(estimator):
+    assert_allclose(estimator(random_state=0).fit([3], [7]).predict([3]), [7], rtol=1e-3)
+
+
+@each_estimator
+def test_float32_trains_in_float32(estimator):
+    model = quick(estimator, l2=np.float64(0.1)).fit(X.astype(np.float32), y)
+    assert model.trace_.path.dtype == np.float32
+    assert_allclose(model.trace_.loss, quick(estimator, l2=0.1).fit(X, y).trace_.loss, rtol=1e-2)
+
+
+def test_float32_gives_way_where_it_could_not_hold_the_answer():
+    model = gd.LinearRegression().fit(np.float32(x4), 1.7e9 + np.array(y4))
+    assert model.intercept_ - 1.7e9 == pytest.approx(2.81, abs=1e-5)
+
+
+Suit = enum.Enum("Suit", "hearts spades")
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("no", "yes"),
+        (False, True),
+        (-7, 3),
+        (1, "1"),
+        tuple(Suit),
+        (datetime.date.min, datetime.date.max),
+    ],
+    ids=str,
+)
+def test_labels_of_any_type_come_back_as_they_went_in(pair):
+    labels = [pair[int(label)] for label in y]
+    model = gd.MLPClassifier(random_state=0).fit(X, labels)
+    assert model.predict(X).tolist() == labels
+    assert model.classes_[model.predict_proba(X).argmax(axis=1)].tolist() == labels
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_columns_are_matched_by_name(frame):
+    table = frame({"size": X[:, 0], "garden": X[:, 1]})
+    model = gd.LinearRegression().fit(table, y)
+    assert model.feature_names_in_.tolist() == ["size", "garden"]
+    assert_array_equal(model.predict(table[["garden", "size"]]), model.predict(X))
+    with pytest.raises(ValueError, match=r"Missing: \['garden'\]. Unexpected: \['pool'\]"):
+        model.predict(frame({"size": X[:, 0], "pool": X[:, 1]}))
+
+
+def test_numbered_columns_and_several_targets_are_matched_by_name_too():
+    table, targets = pd.DataFrame(X), pd.DataFrame({"a": X[:, 0], "b": X[:, 1]})
+    model = gd.LinearRegression().fit(table, targets)
+    assert model.score(table[[1, 0]], targets[["b", "a"]]) == pytest.approx(1)
+
+
+def with_cell(value):
+    rows = X.tolist()
+    rows[2][1] = value
+    return rows
+
+
+DAYS = [datetime.date(2020, 1, day) for day in range(1, 7)]
+BAD_X = {
+    r"X has a missing value \(NaN\) in row 2, column 1. Drop": with_cell(np.nan),
+    r"X has a missing value \(None\) in row 2, column 1": with_cell(None),
+    "X has infinity in row 2, column 1": with_cell(-np.inf),
+    r"X has 1e\+200 in row 2, column 1.*Rescale": with_cell(1e200),
+    r"X has text \('1,5'\) in row 2, column 1. Convert": with_cell("1,5"),
+    "Complex data not supported: X": with_cell(1j),
+    "X has a masked .* row 2, column 0": np.ma.masked_equal(X, 3),
+    "masked .* row 2": list(np.ma.masked_equal(X, 3)),
+    "missing .* row 2, column 'b'": pd.DataFrame(
+        with_cell(None), columns=["a", "b"]
+    ).convert_dtypes(),
+    "missing .* row 2, column 'c'": pl.DataFrame({"c": [1, 2, None, 4, 5, 6]}),
+    "text .* column 'town'": pd.DataFrame({"a": y, "town": list("abcabc")}),
+    "date .* column 'day'": pd.DataFrame({"a": y, "day": pd.to_datetime(DAYS)}),
+    "date .* column 'when'": pl.DataFrame({"a": y, "when": DAYS}),
+    r"X is sparse.*toarray": sparse.csr_matrix(X),
+    "X is ragged: row 5": [*X[:5].tolist(), [1]],
+    "X is empty": np.empty((0, 2)),
+    r"X has shape \(6, 2, 1\)": X[:, :, None],
+    "X has 2 rows and y has 6.*transposing": X.T,
+    "X must be a list, an array or a table": {"a": y},
+    "Column 0 of X is all below": X * 1e-200,
+}
+
+
+@each_estimator
+@pytest.mark.parametrize("words", BAD_X)
+def test_bad_features_are_named_and_leave_a_fitted_model_as_it_was(estimator, words):
+    model = quick(estimator).fit(X, y)
+    with pytest.raises((ValueError, TypeError), match=words):
+        model.fit(BAD_X[words], y)
+    assert_same_run(model, quick(estimator).fit(X, y))
+
+
+@pytest.mark.parametrize(
+    ("model", "targets", "words"),
+    [
+        (gd.LinearRegression(), [1, 2, np.nan, 4], "y has a missing value .* row 2"),
+        (gd.LinearRegression(), list("abab"), "y has text"),
+        (gd.LinearRegression(), None, "y is None"),
+        (gd.MLPRegressor(output_activation="sigmoid"), y4, 'output_activation="identity"'),
+        (gd.LogisticRegression(), ["a"] * 4, "only one class"),
+        (gd.LogisticRegression(), y4, "continuous .19.5 in row 3.. Use a regressor"),
+        (gd.MLPClassifier(), ["a", "b", np.nan, "a"], "missing label .* row 2"),
+        (gd.MLPClassifier(), np.eye(4), "argmax"),
+    ],
+)
+def test_bad_targets_are_named(model, targets, words):
+    with pytest.raises(ValueError, match=words):
+        model.fit(x4, targets)
+
+
+def test_scoring_against_labels_of_another_kind_is_not_a_silent_zero():
+    with pytest.raises(ValueError, match="none of the model's classes"):
+        quick(gd.MLPClassifier).fit(X, y).score(X, y.astype(str))
+
+
+BAD_SETTINGS = {
+    "optimizer": ["adam", gd.Adam],
+    "l2": [-1, np.nan, "0.1"],
+    "standardize": ["no"],
+    "init": [[1, 2], [(np.zeros((3, 2)), 0)] * 2, "zeros"],
+    "max_steps": [-1, 2.5, True, np.inf],
+    "max_epochs": [-1],
+    "target_loss": [-1, np.nan],
+    "tol": [-1, 1],
+    "check_every": [0],
+    "validation_fraction": [-0.1, 1, 0.99],
+    "patience": [0, 5],
+    "warm_start": ["yes"],
+    "random_state": [-1, "seed"],
+    "progress": ["loud"],
+    "hidden_layer_sizes": [(0,), (2.5,), None, "32", (10**6, 10**6)],
+    "fit_intercept": [None],
+}
+
+
+@each_estimator
+def test_every_out_of_range_setting_is_named(estimator):
+    for name in BAD_SETTINGS.keys() & estimator().get_params():
+        for value in BAD_SETTINGS[name]:
+            with pytest.raises((ValueError, TypeError), match=name):
+                estimator(**{name: value}).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("make", "name"),
+    [
+        (lambda: gd.BatchGD(0), "learning_rate"),
+        (lambda: gd.BatchGD(0.1, momentum=1), "momentum"),
+        (lambda: gd.BatchGD(0.1, nesterov="yes"), "nesterov"),
+        (lambda: gd.MiniBatchGD(0.1, batch_size=0), "batch_size"),
+        (lambda: gd.Adam(0.1, betas=(0.9, 1)), "betas"),
+        (lambda: gd.Adam(0.1, betas=0.9), "betas"),
+        (lambda: gd.RMSProp(0.1, alpha=2), "alpha"),
+        (lambda: gd.AdaGrad(0.1, eps=0), "eps"),
+        (lambda: gd.Huber(-1), "delta"),
+        (lambda: gd.StepDecay(0.1, 2, 10), "factor"),
+        (lambda: gd.StepDecay(0.1, 0.5, 0), "every"),
+        (lambda: gd.InverseTimeDecay(0.1, -1), "decay"),
+        (lambda: gd.CosineDecay(0.1, 10, final=1), "final"),
+    ],
+)
+def test_an_out_of_range_part_is_refused_as_it_is_made(make, name):
+    with pytest.raises((ValueError, TypeError), match=f"{name} must be"):
+        make()
+
+
+@pytest.mark.parametrize(
+    ("keywords", "valid"),
+    [
+        ({"loss": "mse"}, "'squared_error', 'absolute_error', 'huber'"),
+        ({"reduction": "avg"}, "'mean', 'sum'"),
+        ({"activation": "logistic"}, "'sigmoid', 'tanh', 'relu', 'identity'"),
+        ({"output_activation": "relu"}, "'identity', 'sigmoid'"),
+        (
+            {"optimizer": gd.Adam(1), "optimizer__sampling": "shufle"},
+            "'shuffle', 'cyclic', 'random'",
+        ),
+    ],
+)
+def test_a_misspelt_choice_lists_the_valid_ones(keywords, valid):
+    with pytest.raises(ValueError, match=valid):
+        gd.MLPRegressor().set_params(**keywords).fit(X, y)
+
+
+@each_estimator
+def test_an_unfitted_model_says_so(estimator):
+    with pytest.raises(gd.NotFittedError, match="Call fit"):
+        estimator().predict(X)
+
+
+@each_estimator
+@pytest.mark.parametrize("standardize", [False, True])
+def test_the_callers_arrays_and_numpys_global_state_are_never_changed(estimator, standardize):
+    data = data_for(estimator)
+    before = repr((np.random.get_state(), np.geterr()))  # noqa: NPY002
+    estimator(standardize=standardize, max_steps=20).fit(*data)
+    assert repr((np.random.get_state(), np.geterr())) == before  # noqa: NPY002
+    for used, fresh in zip(data, data_for(estimator), strict=True):
+        assert_array_equal(used, fresh)
+        assert used.flags.writeable
