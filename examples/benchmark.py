@@ -1,7 +1,7 @@
 """gdlearn's speed beside scikit-learn, eager PyTorch and JAX, on equal work.
 
     python -m pip install ".[bench]"
-    python examples/benchmark.py [networks] [linear] [calls] [growth] [--nearby] [--quick]
+    python examples/benchmark.py [networks] [linear] [calls] [growth] [agreement] [--nearby]
 
 Each time is the best of a few whole public calls, with gdlearn's checks and
 trace on. A ratio is the peer's time over ours, so above 1 gdlearn is faster. `--nearby` changes
@@ -28,7 +28,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import gdlearn as gd
 
-SECTIONS = ["networks", "linear", "calls", "growth"]
+SECTIONS = ["networks", "linear", "calls", "growth", "agreement"]
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("sections", nargs="*", default=SECTIONS)
 parser.add_argument("--nearby", action="store_true")
@@ -98,11 +98,11 @@ class Race:
             return half_squared(o, self.y)
         return np.mean(np.logaddexp.reduce(o, axis=1) - o[np.arange(len(o)), self.y])
 
-    def gdlearn(self, standardize=False):
-        optimizer = gd.MiniBatchGD(self.rate, momentum=0.9, batch_size=self.batch)
+    def gdlearn(self, standardize=False, optimizer=None):
+        rule = gd.Adam if self.adam else partial(gd.MiniBatchGD, momentum=0.9)
         model = (gd.MLPClassifier if self.classifies else gd.MLPRegressor)(
             self.sizes[1:-1],
-            optimizer=gd.Adam(self.rate, batch_size=self.batch) if self.adam else optimizer,
+            optimizer=optimizer or rule(self.rate, batch_size=self.batch),
             standardize=standardize,
             init=self.init,
             max_epochs=self.epochs,
@@ -134,16 +134,19 @@ class Race:
         ).fit(self.X, self.y)
         return list(zip(model.coefs_, model.intercepts_, strict=True))
 
-    def torch(self):
+    def torch(self, rule=None, order=None):
         X, y = torch.from_numpy(self.X), torch.from_numpy(self.y)
         linears = [torch.nn.Linear(*W.shape, dtype=X.dtype) for W, _ in self.init]
         for linear, (W, b) in zip(linears, self.init, strict=True):
             linear.load_state_dict({"weight": torch.tensor(W.T), "bias": torch.tensor(b)})
         net = torch.nn.Sequential(*[m for x in linears for m in (x, torch.nn.Sigmoid())][:-1])
-        rule = torch.optim.Adam if self.adam else partial(torch.optim.SGD, momentum=0.9)
-        optimizer = rule(net.parameters(), lr=self.rate)
+        usual = torch.optim.Adam if self.adam else partial(torch.optim.SGD, momentum=0.9)
+        optimizer, order = (
+            (rule or partial(usual, lr=self.rate))(net.parameters()),
+            order or torch.randperm,
+        )
         for _ in range(self.epochs):
-            for rows in torch.randperm(len(X)).split(self.batch) if self.classifies else [None]:
+            for rows in order(len(X)).split(self.batch) if self.classifies else [None]:
                 optimizer.zero_grad()
                 if self.classifies:
                     torch.nn.functional.cross_entropy(net(X[rows]), y[rows]).backward()
@@ -365,10 +368,33 @@ def growth():
         )
 
 
+def agreement():
+    """The largest difference from PyTorch's weights after 100 steps of each update rule."""
+    if args.quick:
+        return
+    same = {"batch_size": 8, "sampling": "cyclic"}
+    sgd, optim = partial(gd.MiniBatchGD, 0.05, **same), torch.optim
+    pairs = [
+        (sgd(), optim.SGD),
+        (sgd(momentum=0.9), partial(optim.SGD, momentum=0.9)),
+        (sgd(momentum=0.9, nesterov=True), partial(optim.SGD, momentum=0.9, nesterov=True)),
+        (gd.AdaGrad(0.05, **same), optim.Adagrad),
+        (gd.RMSProp(0.01, **same), optim.RMSprop),
+        (gd.Adam(0.01, **same), optim.Adam),
+    ]
+    print("\nlargest difference from PyTorch's weights")
+    case = Race((5, 6, 4, 3), 40, 8, 20)
+    for ours, theirs in pairs:
+        in_order = partial(theirs, lr=ours.learning_rate), torch.arange
+        both = zip(case.gdlearn(optimizer=ours), case.torch(*in_order), strict=True)
+        gaps = [np.abs(a - b.numpy()).max() for x, y in both for a, b in zip(x, y, strict=True)]
+        print(f"  {max(gaps):.1e}  {ours}")
+
+
 warnings.simplefilter("ignore", sklearn.exceptions.ConvergenceWarning)  # its epochs are fixed here
 with threadpool_limits(args.threads):
     kernels = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
     print(f"Python {platform.python_version()}, NumPy {np.__version__}, BLAS {', '.join(kernels)},")
     print(f"scikit-learn {sklearn.__version__}, {args.threads} thread(s)")
     for section in args.sections:
-        {"networks": networks, "linear": linear, "calls": calls, "growth": growth}[section]()
+        {run.__name__: run for run in (networks, linear, calls, growth, agreement)}[section]()

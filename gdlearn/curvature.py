@@ -36,7 +36,7 @@ def best_rate_and_momentum(m: float, L: float) -> tuple[float, float]:
     eta = 4 / (sqrt(L) + sqrt(m))^2, and momentum = ((sqrt(L) - sqrt(m)) / (sqrt(L) + sqrt(m)))^2.
     """
     total = sqrt(L) + sqrt(m)
-    return 4 / total**2, ((sqrt(L) - sqrt(m)) / total) ** 2
+    return 4 / total**2, round(((sqrt(L) - sqrt(m)) / total) ** 2, 20)  # 0, not 3e-33
 
 
 def hessian_times(objective: Objective, theta: Array, v: Array, rows: Rows = None) -> Array:

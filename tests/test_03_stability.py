@@ -90,7 +90,7 @@ def test_the_early_overshoot_of_momentum_is_not_divergence(steps):
 
 def test_stochastic_noise_around_the_optimum_is_not_divergence():
     model = textbook(gd.StochasticGD(0.02), init=[2.07, 2.81], max_epochs=50, random_state=0)
-    trace = model.fit(x4, y4).trace_
+    trace = model.set_params(tol=0).fit(x4, y4).trace_
     assert trace.loss.max() > 2 * trace.loss[0]
     assert trace.reason == "max_epochs"
 

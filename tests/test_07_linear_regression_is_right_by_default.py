@@ -142,6 +142,12 @@ def test_hubers_loss_ends_within_a_thousandth_of_its_best(name):
 
 
 @pytest.mark.parametrize("loss", ["absolute_error", "huber"])
+def test_a_robust_loss_arrives_from_a_start_far_away(loss):
+    model = gd.LinearRegression(loss=loss, init=[1e6, -1e6]).fit(years, 3 * years - 7)
+    assert_allclose(model.coef_, [3], rtol=1e-6)
+
+
+@pytest.mark.parametrize("loss", ["absolute_error", "huber"])
 def test_a_robust_loss_ignores_an_outlier_that_swamps_the_loss(loss):
     y = Z @ [1, 2, 3, 4] + 0.01 * noise + 1e9 * (np.arange(40) == 0)
     assert_allclose(gd.LinearRegression(loss=loss).fit(Z, y).coef_, [1, 2, 3, 4], atol=0.1)

@@ -120,7 +120,7 @@ def test_a_classifier_can_be_told_of_classes_that_come_later():
 
 def test_a_warm_start_refuses_to_become_another_network():
     model = gd.MLPRegressor(4, max_steps=1, warm_start=True).fit(x4, y4)
-    with pytest.raises(ValueError, match="hidden_layer_sizes.*warm_start=False"):
+    with pytest.raises(ValueError, match=r"hidden_layer_sizes.*warm_start=False"):
         model.set_params(hidden_layer_sizes=5).fit(x4, y4)
 
 

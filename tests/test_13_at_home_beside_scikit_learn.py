@@ -74,7 +74,8 @@ def test_importing_and_fitting_load_nothing_heavy_but_numpy():
     program = (
         "import sys; before = set(sys.modules); import gdlearn;"
         "gdlearn.LinearRegression().fit([1, 2], [3, 4]);"
-        "loaded = {n.split('.')[0] for n in set(sys.modules) - before if getattr(sys.modules[n], '__file__', 0)};"
+        "new = [sys.modules[name] for name in set(sys.modules) - before];"
+        "loaded = {m.__name__.split('.')[0] for m in new if hasattr(m, '__file__')};"
         "print(sorted(loaded - sys.stdlib_module_names))"
     )
     printed = subprocess.run(
@@ -116,7 +117,7 @@ def test_reprs_are_short_and_show_what_was_set():
         "LinearRegression(optimizer=BatchGD(learning_rate=1, momentum=0.5), max_steps=1)"
     )
     assert repr(model.fit(x4, y4).trace_) == (
-        "Trace(reason='max_steps', n_steps=1, loss=13.3984 -> 0.008125)"
+        "Trace(reason='converged', n_steps=1, loss=13.3984 -> 0.008125)"
     )
     assert repr(gd.MLPRegressor(init=[(np.ones((99, 99)), 0)])) == "MLPRegressor(init=[...])"
 

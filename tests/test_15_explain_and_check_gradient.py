@@ -71,7 +71,7 @@ def test_a_large_model_is_abridged():
     sheet = gd.explain(model, *noisy_plane(500, 50))
     assert sheet["h1"].shape == (500, 100)
     assert "500 x 100 in all" in str(sheet)
-    assert len(str(sheet).splitlines()) < 800
+    assert len(str(sheet).splitlines()) < 500
 
 
 def test_in_a_notebook_formulas_are_typeset_and_names_stay_text():

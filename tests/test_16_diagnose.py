@@ -1,6 +1,7 @@
 """Each finding appears on a case built to have it, and its advice helps."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -60,9 +61,8 @@ def test_the_rate_that_is_advised_does_better(model, kind):
 
 
 def layers(*sizes, weight):
-    shapes = zip(sizes, sizes[1:], strict=False)
     rng = np.random.default_rng(0)
-    return [(weight(rng.normal(size=shape)), 0) for shape in shapes]
+    return [(weight(rng.normal(size=shape)), 0) for shape in pairwise(sizes)]
 
 
 X, y = noisy_plane()
@@ -130,8 +130,7 @@ def test_overfitting_is_found_and_patience_lowers_the_held_out_loss():
 
 
 def test_separable_classes_are_found_and_l2_ends_the_growth():
-    model = gd.LogisticRegression(max_steps=99).fit(x4, [0, 0, 1, 1])
-    model.set_params(max_steps=999).fit(x4, [0, 0, 1, 1])
+    model = gd.LogisticRegression(max_steps=999).fit(x4, [0, 0, 1, 1])
     assert kinds(model, x4, [0, 0, 1, 1]) == ["separable"]
     assert model.set_params(l2=1e-3).fit(x4, [0, 0, 1, 1]).trace_.reason == "converged"
 

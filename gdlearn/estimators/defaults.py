@@ -17,6 +17,7 @@ from gdlearn.objective import DataLoss
 from gdlearn.optimizers import BatchGD, MiniBatchGD, Optimizer
 from gdlearn.run import Run
 from gdlearn.schedules import ExponentialDecay, InverseTimeDecay
+from gdlearn.support.arrays import column_rms
 from gdlearn.support.types import Array
 
 # Descent needs some ten times the square root of the condition number in steps. Tuning for
@@ -27,11 +28,11 @@ BATCH = 32
 
 def choose(referee: DataReferee, run: Run) -> Optimizer:
     if isinstance(referee, LinearReferee):
-        return for_linear(referee, run.step)
+        return for_linear(referee, run)
     return for_network(referee.data, run.theta)
 
 
-def for_linear(referee: LinearReferee, first_step: int) -> Optimizer:
+def for_linear(referee: LinearReferee, run: Run) -> Optimizer:
     """Batch descent. The loss decides which kind."""
     data, spectrum = referee.data, referee.spectrum
     # Tuned for the true L, the steepest direction would first overshoot sqrt(L / m) times.
@@ -50,9 +51,12 @@ def for_linear(referee: LinearReferee, first_step: int) -> Optimizer:
     # rows for each feature the corners form narrow valleys of their own, which L / m misses.
     crowding = min(data.X.shape[1] / data.n_rows, 1)
     root = min(sqrt(L / m) * (1 + 60 * crowding), 1000)
-    rate, final = 1 / float(referee.stiffness.min()) / L, _smooth_rate(data, L)
+    # All its steps add up to a finite way, so the rate starts in proportion to the error.
+    error = column_rms(forward(data.layers(run.theta), data.X)[1][-1] - data.r)
+    rate = float(np.max(np.maximum(error / referee.spread, 1) / referee.stiffness)) / L
+    final = _smooth_rate(data, L)
     factor = exp(-1 / min(50 + 6 * root, 3000))
-    schedule = ExponentialDecay(max(rate, final), factor, final, delay=first_step)
+    schedule = ExponentialDecay(max(rate, final), factor, final, delay=run.step)
     return BatchGD(schedule, momentum=(root - 1) / (root + 1), nesterov=True)
 
 

@@ -65,7 +65,7 @@ class NetworkReferee(DataReferee):
         if share <= good_enough or data.l2 or not self.never_negative:
             return False
         if data.n_rows < FEW_ROWS:  # too few to show a pattern, and few enough to fit exactly
-            return share > 0.1 and len(data.g) >= 2 * data.r.size
+            return share > (0.1 if len(data.g) >= 2 * data.r.size else 0.5)
         return self.errors_have_pattern(run.theta)
 
     def errors_have_pattern(self, theta: Array) -> bool:

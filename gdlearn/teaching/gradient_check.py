@@ -119,7 +119,9 @@ def _some_entries(symbol: str, positions: Array) -> dict[str, int]:
     """The names of some entries of a W or b, with their positions in theta."""
     chosen = np.sort(np.random.default_rng(0).permutation(positions.size)[:MOST_PER_ARRAY])
     indices = np.transpose(np.unravel_index(chosen, positions.shape)).tolist()
-    return {f"{symbol}{index}": int(positions[tuple(index)]) for index in indices}
+    return {
+        f"{symbol}[{','.join(map(str, index))}]": int(positions[tuple(index)]) for index in indices
+    }
 
 
 def _listed(names: list[str], which: Array) -> str:

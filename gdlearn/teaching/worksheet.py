@@ -11,8 +11,8 @@ import numpy as np
 from gdlearn.support.types import Array
 from gdlearn.teaching.text import printable, table
 
-MOST_ROWS = MOST_COLUMNS = 6
-MOST_LINES = 24  # in one section
+WHOLE, PART = 6, 3  # up to WHOLE rows or columns are all shown; of more, the first PART
+MOST_LINES = 32  # in one section
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,14 @@ class Line:
     def cells(self) -> list[list[str]]:
         """The value to six significant digits, with the far rows and columns left out."""
         matrix = np.atleast_2d(self.value)
-        more = ["..."] * (matrix.shape[1] > MOST_COLUMNS)
-        rows = [[digits(x) for x in row] + more for row in matrix[:MOST_ROWS, :MOST_COLUMNS]]
-        return rows + [["..."] * len(rows[0])] * (len(matrix) > MOST_ROWS)
+        n, m = (size if size <= WHOLE else PART for size in matrix.shape)
+        more = ["..."] * (matrix.shape[1] > m)
+        rows = [[digits(x) for x in row] + more for row in matrix[:n, :m]]
+        return rows + [["..."] * len(rows[0])] * (len(matrix) > n)
 
     def remark(self) -> str:
         shape = np.atleast_2d(self.value).shape
-        is_abridged = shape[0] > MOST_ROWS or shape[1] > MOST_COLUMNS
+        is_abridged = max(shape) > WHOLE
         remarks = [f"{shape[0]} x {shape[1]} in all"] * is_abridged
         if self.worked:
             remarks.append(f"first entry: {self.worked}" if self.value.size > 1 else self.worked)
@@ -87,8 +88,8 @@ def digits(x: float) -> str:
 
 
 def _abridged(lines: list[Line]) -> Sequence[Line | None]:
-    half = MOST_LINES // 2
-    return lines if len(lines) <= MOST_LINES else [*lines[:half], None, *lines[-half:]]
+    end = MOST_LINES // 4
+    return lines if len(lines) <= MOST_LINES else [*lines[:end], None, *lines[-end:]]
 
 
 def _html_row(line: Line | None) -> str:
