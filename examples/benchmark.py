@@ -271,13 +271,13 @@ def linear():
     fits(f"LinearRegression() to convergence, {ROWS:,} x {wide} raw", X, y, models)
 
     labels = y + 3 * rng.logistic(size=len(y)) > 0
-    peer = make_pipeline(StandardScaler(), linear_model.LogisticRegression(C=np.inf, tol=1e-10))
+    peer = make_pipeline(StandardScaler(), linear_model.LogisticRegression(tol=1e-10))
     for n in (ROWS // 200 + 200, ROWS):
         fits(
-            f"LogisticRegression() to convergence, {n:,} x {wide} raw",
+            f"LogisticRegression to convergence, {n:,} x {wide} raw",
             X[:n],
             labels[:n],
-            {"gdlearn": gd.LogisticRegression(), "scaler and L-BFGS": peer},
+            {"gdlearn": gd.LogisticRegression(l2=1 / n), "scaler and L-BFGS": peer},  # same penalty
             lambda model, n=n: sklearn.metrics.log_loss(labels[:n], model.predict_proba(X[:n])),
         )
 

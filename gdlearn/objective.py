@@ -104,20 +104,21 @@ class DataLoss:
     def _sweep(self, theta: Array, with_gradient: bool) -> Any:
         """Each output's loss summed over all rows. The gradient can share the forward pass."""
         layers, weight = self.layers(theta), self.weight(self.n_rows)
-        losses: list[Array] = []
-        g_before = None
-        for x, r in self._slabs:
-            if with_gradient:
-                g_before = self.g.copy() if losses else None
+        total = None
+        for x, r in self._slabs:  # a long table goes through in parts, whose results add up
+            if not with_gradient:
+                y = forward(layers, x)[1][-1]
+            elif total is None:
                 y = self._backpropagate(layers, x, r, weight)
             else:
-                y = forward(layers, x)[1][-1]
-            if g_before is not None:
-                self.g += g_before
-            losses.append(column_sums(self.loss.value(y, r)))
+                g_so_far = self.g.copy()
+                y = self._backpropagate(layers, x, r, weight)
+                self.g += g_so_far
+            part = column_sums(self.loss.value(y, r))
+            total = part if total is None else total + part
         if with_gradient:
             self._g_is_for = theta.tobytes()
-        return losses[0] if len(losses) == 1 else np.sum(losses, axis=0)
+        return total
 
     def _penalty(self, theta: Array) -> Any:
         """Each output's share of the L2 term: its own weights, and an equal part of the rest."""

@@ -43,7 +43,8 @@ class Spectrum:
         )
         lengths[lengths <= eps * centring] = np.inf  # a constant column
         _, s, Vt = np.linalg.svd(A / lengths, full_matrices=False)
-        noise = 4 * eps * np.linalg.norm(Vt * (1 + centring / lengths), axis=1)
+        # One rounding errs by 0.2 eps of the number or so, and a derived column has had a few.
+        noise = 0.7 * eps * np.linalg.norm(Vt * (1 + centring / lengths), axis=1)
         real = (
             s > np.minimum(noise, 1e-4) + max(data.n_rows, A.shape[1]) * np.finfo(float).eps * s[0]
         )

@@ -58,6 +58,18 @@ def test_logistic_regression_on_two_groups_finds_their_log_odds():
     assert_allclose(model.coef_, [[np.log(4) - np.log(1 / 3)]])
 
 
+def probabilities_by_newtons_method(X, labels):
+    A, r = np.column_stack([stats.zscore(X), np.ones(len(X))]), labels[:, None] == np.unique(labels)
+    W = np.zeros((A.shape[1], r.shape[1]))
+    for _ in range(30):
+        p = special.softmax(A @ W, axis=1)
+        H = np.einsum("ni,nk,nj,nkl->ikjl", A, p, A, np.eye(r.shape[1]) - p[:, None])
+        W -= np.linalg.lstsq(H.reshape(W.size, -1), (A.T @ (p - r)).ravel(), 1e-12)[0].reshape(
+            W.shape
+        )
+    return p
+
+
 @pytest.mark.parametrize(
     ("load", "rows", "columns"),
     [(datasets.load_iris, 50, 4), (datasets.load_breast_cancer, 0, 10), (datasets.load_wine, 0, 3)],
@@ -68,8 +80,7 @@ def test_logistic_regression_reaches_the_maximum_likelihood_on_raw_data(
 ):
     X, labels = load(return_X_y=True)
     X, labels = X[rows:, :columns], labels[rows:]
-    newton = linear_model.LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
-    expected = newton.fit(stats.zscore(X), labels).predict_proba(stats.zscore(X))
+    expected = probabilities_by_newtons_method(X, labels)
     model = gd.LogisticRegression().fit(X.astype(dtype), labels)
     assert_allclose(model.predict_proba(X), expected, atol=tolerance)
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
+from sklearn.datasets import load_diabetes
 
 import gdlearn as gd
 
@@ -66,6 +67,15 @@ def test_more_columns_than_rows_are_fitted_exactly():
     assert_allclose(gd.LinearRegression().fit(X, y).predict(X), y, atol=1e-7)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_many_columns_converge_within_the_callers_budget_too(dtype):
+    X, y = noisy_plane(900, 220)
+    model = gd.LinearRegression(optimizer=gd.BatchGD(0.7), max_steps=999).fit(X.astype(dtype), y)
+    expected = np.linalg.lstsq(np.column_stack([X, np.ones(900)]), y)[0]
+    assert model.trace_.reason == "converged"
+    assert_allclose(model.trace_.theta, expected, atol=1e-3 if dtype == np.float32 else 1e-9)
+
+
 def test_several_targets_are_each_fitted_as_if_alone():
     Y = np.column_stack([1e9 * (Z[:, 0] + noise), 1e-9 * (Z[:, 1] + noise)])
     model = gd.LinearRegression().fit(Z, Y)
@@ -102,6 +112,32 @@ def test_a_problem_out_of_reach_is_never_called_converged():
         model = gd.LinearRegression().fit(np.vander(x, 11)[:, :-1], np.sin(3 * x))
     assert model.trace_.reason != "converged"
     assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("case", ["start and end times", "a cubic in years"])
+def test_a_faint_direction_in_float32_is_not_taken_for_a_duplicate(case):
+    start, length = np.random.default_rng(0).random((2, 1000)) * [[3e7], [3600]]
+    X, y = np.column_stack([start, start + length]) + 1.7e9, length
+    if case == "a cubic in years":
+        X, y = np.vander(np.arange(1950.0, 2025), 4)[:, :3], np.arange(-37, 38) ** 3
+    with pytest.warns(gd.ConvergenceWarning, match="ill-conditioned.*float64"):
+        assert gd.LinearRegression().fit(X.astype(np.float32), y).trace_.reason != "converged"
+
+
+@pytest.mark.parametrize("n", [10, 100, 10_000])
+def test_a_column_in_another_unit_is_a_duplicate_in_float32_too(n):
+    X, y = noisy_plane(n)
+    X = (10 * X + 20).astype(np.float32)
+    wider, A = np.column_stack([X, 1.8 * X[:, 0] + 491.67]), np.column_stack([X, np.ones(n)])
+    assert_allclose(
+        gd.LinearRegression().fit(wider, y).predict(wider), A @ np.linalg.lstsq(A, y)[0], atol=1e-3
+    )
+
+
+def test_patience_is_not_used_up_by_the_swings_of_the_default_momentum():
+    X, y = load_diabetes(return_X_y=True)
+    model = gd.LinearRegression(validation_fraction=0.2, patience=5, random_state=1).fit(X, y)
+    assert model.score(X, y) > 0.5  # least squares on all rows has 0.518
 
 
 def test_a_rate_that_crawls_warns_on_the_default_budget_and_not_on_the_callers():

@@ -42,6 +42,22 @@ def test_a_curve_of_raw_prices_against_raw_years_is_followed(keywords):
     assert model.score(years[1::2], prices[1::2]) > 0.98
 
 
+@pytest.mark.parametrize("loss", ["absolute_error", "huber"])
+@pytest.mark.parametrize(("count", "size"), [(10, 9999), (1, 1e9), (100, 999)])
+def test_a_robust_loss_keeps_a_network_clear_of_outliers(loss, count, size):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 1000)
+    curve = 2 * x + 4 * np.sin(x)
+    y = np.where(np.arange(1000) < count, size, curve + rng.normal(size=1000))
+    assert gd.MLPRegressor(loss=loss, random_state=0).fit(x, y).score(x, curve) > 0.97
+
+
+@pytest.mark.parametrize("n", [33, 65, 100, 1025])
+def test_the_default_batches_leave_no_stub_to_jolt_the_weights(n):
+    trace = gd.MLPRegressor(max_epochs=1, check_every=1).fit(*noisy_plane(n)).trace_
+    assert np.diff(trace.gradients).min() >= 20
+
+
 def test_the_plateau_on_spirals_does_not_stop_the_run():
     X, y = gd.datasets.spirals(400, turns=2, random_state=0)
     model = gd.MLPClassifier(random_state=0).fit(X, y)
@@ -54,6 +70,13 @@ def test_a_noisy_table_is_not_learnt_by_heart():
         *datasets.load_diabetes(return_X_y=True), random_state=1
     )
     assert gd.MLPRegressor(random_state=0).fit(X, y).score(X_test, y_test) > 0.3
+
+
+def test_few_noisy_rows_are_not_learnt_by_heart_either():
+    X, noise = np.hsplit(np.random.default_rng(0).normal(size=(1150, 6)), [5])
+    y = X.sum(axis=1) + 5**0.5 * noise[:, 0]  # half of it is noise
+    fits = [gd.MLPRegressor(random_state=seed).fit(X[:150], y[:150]) for seed in range(9)]
+    assert np.median([model.score(X[150:], y[150:]) for model in fits]) > 0.25
 
 
 def test_a_small_target_is_fitted_as_well_as_a_large_one_beside_it():

@@ -111,6 +111,12 @@ def test_a_warm_start_on_other_data_finds_their_optimum(loss):
     assert_allclose(model.fit(years, 3 * years - 7).trace_.theta[0], 3, rtol=1e-6)
 
 
+def test_a_warm_start_with_l2_ends_where_a_fresh_fit_does():
+    X, y = data_for(gd.LogisticRegression)
+    warm = gd.LogisticRegression(l2=0.1, warm_start=True).fit(X, y).fit(X * [1.8, 1, 1], y)
+    assert_allclose(warm.coef_, gd.LogisticRegression(l2=0.1).fit(X * [1.8, 1, 1], y).coef_)
+
+
 def test_a_classifier_can_be_told_of_classes_that_come_later():
     model = gd.LogisticRegression().partial_fit([1, 2], ["a", "a"], classes=["a", "b", "c"])
     assert model.partial_fit([8, 9], ["c", "c"]).predict_proba([9]).shape == (1, 3)

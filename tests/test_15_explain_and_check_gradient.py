@@ -139,6 +139,19 @@ def test_the_likely_mistake_is_named(gradient, words):
     assert words in " ".join(str(report).split())
 
 
+@pytest.mark.parametrize("scale", [1, 1e3, 1e6, 1e12])
+@pytest.mark.parametrize("factor", [1, 0, 2, -1])
+def test_a_sharp_bend_is_not_a_kink(scale, factor):
+    x, r = scale * np.array([2, 5, 8, 12]), np.array([0, 1, 0, 1])
+    report = gd.check_gradient(
+        lambda w: np.mean(np.logaddexp(0, x * w) - r * x * w),
+        lambda w: factor * np.mean((0.5 - r) * x),
+        0,
+    )
+    assert report.ok == (factor == 1)
+    assert "kink" not in report.message
+
+
 @pytest.mark.parametrize(("slope", "ok"), [(0, True), (1, True), (3, False)])
 def test_at_a_kink_any_slope_between_the_two_sides_passes(slope, ok):
     report = gd.check_gradient(lambda t: np.abs(t).sum(), lambda t: [slope, 1], [0, 2])

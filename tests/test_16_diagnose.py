@@ -48,6 +48,7 @@ def test_a_network_gets_a_local_limit_and_no_condition_number():
         (gd.LinearRegression(optimizer=gd.StochasticGD(0.9)), "rate_too_high"),
         (gd.MLPRegressor(optimizer=gd.BatchGD(3)), "rate_too_high"),
         (gd.LinearRegression(optimizer=gd.BatchGD(1e-5)), "rate_too_low"),
+        (gd.MLPRegressor(optimizer=gd.MiniBatchGD(1e-6)), "rate_too_low"),
     ],
     ids=str,
 )
@@ -58,6 +59,20 @@ def test_the_rate_that_is_advised_does_better(model, kind):
     advised = float(re.search(r"learning_rate=(\S+)\.$", finding.message)[1])
     assert finding.kind == kind
     assert final_loss(model.set_params(optimizer__learning_rate=advised), *data) < before / 2
+
+
+def test_a_run_thrown_onto_a_flat_part_of_the_loss_is_still_blamed_on_its_rate():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=1000)
+    labels = x + rng.logistic(size=1000) > 0
+    model = gd.LogisticRegression(optimizer=gd.BatchGD(30), max_steps=500).fit(x, labels)
+    assert kinds(model, x, labels) == ["rate_too_high"]
+
+
+def test_a_penalty_that_holds_the_weights_at_zero_is_found():
+    model = gd.MLPRegressor(l2=1, max_steps=500, random_state=0).fit(X, y)
+    assert "l2_too_strong" in kinds(model, X, y)
+    assert model.set_params(l2=0.01).fit(X, y).score(X, y) > 0.8
 
 
 def layers(*sizes, weight):

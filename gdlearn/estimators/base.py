@@ -168,7 +168,10 @@ class Estimator(Parameters, ABC):
         if reason != "diverged":
             self._fit: Fitted = job.fitted()
         if judge.interrupted:
-            raise KeyboardInterrupt
+            kept = (
+                f"The model is kept at step {job.run.step:,}, and warm_start=True goes on from it."
+            )
+            raise KeyboardInterrupt("The run had diverged." if reason == "diverged" else kept)
         if complaint:
             warn(complaint)
         return self

@@ -23,22 +23,24 @@ from gdlearn.support.types import Array
 # Descent needs some ten times the square root of the condition number in steps. Tuning for
 # more than the default budget can reach would only slow the directions that are in reach.
 WITHIN_REACH = 1e8
-BATCH = 32
 
 
-def choose(referee: DataReferee, run: Run) -> Optimizer:
+def choose(referee: DataReferee, run: Run, stops_early: bool) -> Optimizer:
     if isinstance(referee, LinearReferee):
-        return for_linear(referee, run)
+        return for_linear(referee, run, stops_early)
     return for_network(referee.data, run.theta)
 
 
-def for_linear(referee: LinearReferee, run: Run) -> Optimizer:
+def for_linear(referee: LinearReferee, run: Run, stops_early: bool) -> Optimizer:
     """Batch descent. The loss decides which kind."""
     data, spectrum = referee.data, referee.spectrum
     # Tuned for the true L, the steepest direction would first overshoot sqrt(L / m) times.
     # Aiming a quarter higher cuts that to about twice, for an eighth more steps.
     m = max(spectrum.m, spectrum.L / WITHIN_REACH)
     L = spectrum.L + (spectrum.L - m) / 4
+    if referee.is_quadratic and stops_early:
+        # Polyak's pair makes the loss swing, which early stopping would take for overfitting.
+        return BatchGD(1 / L, momentum=(sqrt(L) - sqrt(m)) / (sqrt(L) + sqrt(m)), nesterov=True)
     if referee.is_quadratic:
         rate, momentum = best_rate_and_momentum(m, L)
         return BatchGD(rate, momentum=momentum)
@@ -71,14 +73,16 @@ def _smooth_rate(data: DataLoss, L: float) -> float:
 def for_stream(referee: LinearReferee, before: Optimizer | None) -> Optimizer:
     """For `partial_fit` on changing rows: mini-batches, at a rate that is safe on all so far."""
     data = referee.data
-    size = min(BATCH, data.n_rows)
+    size = _batch_size(data.n_rows)
     # A batch curves about as the average row does, plus what its longest row may add.
-    average = referee.spectrum.L / (data.weight(data.n_rows) * data.n_rows)
-    L = (size * average + float(data.squared_row_lengths().max())) * data.weight(size) + data.l2
+    longest = average = float(data.squared_row_lengths().max())
+    if data.n_rows > 1:
+        average = referee.spectrum.L / (data.weight(data.n_rows) * data.n_rows)
+    L = (size * average + longest) * data.weight(size) + data.l2
     rate = 1 / (_bend(data) * L)
     if isinstance(before, MiniBatchGD) and isinstance(before.learning_rate, InverseTimeDecay):
         rate = min(rate, before.learning_rate.initial)
-    return MiniBatchGD(InverseTimeDecay(rate, 1e-2), momentum=0.5, batch_size=BATCH)
+    return MiniBatchGD(InverseTimeDecay(rate, 1e-2), momentum=0.5, batch_size=size)
 
 
 def for_network(data: DataLoss, theta: Array) -> Optimizer:
@@ -93,9 +97,17 @@ def for_network(data: DataLoss, theta: Array) -> Optimizer:
     y = forward(network.layers(theta), x)[1][-1]
     probe = DataLoss(network, SquaredError(), x, y, True, 0.0, data.units)
     L = max(greatest_curvature(probe, theta, iterations=4), 1.0) * _bend(data)
-    size = min(BATCH, data.n_rows)
+    size = _batch_size(data.n_rows)
     rate = 1 / (L * data.weight(size) * size + data.l2)
-    return MiniBatchGD(InverseTimeDecay(rate, 2e-4), momentum=0.9, batch_size=BATCH)
+    size = size if size < data.n_rows else max(size, 32)  # `partial_fit` may bring more rows
+    return MiniBatchGD(InverseTimeDecay(rate, 2e-4), momentum=0.9, batch_size=size)
+
+
+def _batch_size(n_rows: int) -> int:
+    """About 32, with a last batch that is nearly full: one of a few rows would jolt the weights."""
+    if n_rows <= 40:
+        return n_rows
+    return min(range(24, 41), key=lambda size: (max(-n_rows % size, 4), abs(size - 32)))
 
 
 def _bend(data: DataLoss) -> float:

@@ -70,7 +70,9 @@ class Job:
                     optimizer = None
                 if optimizer is not previous:
                     objective, referee = _objective_and_referee(problem, options, optimizer)
-            optimizer = optimizer or defaults.choose(referee, run)
+            optimizer = optimizer or defaults.choose(
+                referee, run, stops_early=bool(options.patience)
+            )
         job = cls(problem, options, run, optimizer, objective, referee)
         job.use(optimizer, previous)
         return job
@@ -151,7 +153,9 @@ def _objective_and_referee(
     data, tol = problem.data, options.tol
     if not data.network.is_linear:
         has_target = options.target_loss is not None
-        return data, NetworkReferee(data, tol, not problem.has_own_loss, has_target)
+        return data, NetworkReferee(
+            data, tol, not problem.has_own_loss, has_target, options.optimizer is None
+        )
     offsets = problem.scaling.x.mean / problem.scaling.x.scale
     kind = LinearReferee if problem.schema.classes is None else LogisticReferee
     referee = kind(data, tol, data, offsets)

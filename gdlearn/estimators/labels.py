@@ -43,7 +43,7 @@ def read_labels(y: Any, name: str = "y") -> Array:
     else:
         suspects = np.arange(0)
     for row in suspects:
-        _check_label(name, row, labels[row])
+        _check_label(name, int(row), labels[row])
     return labels
 
 

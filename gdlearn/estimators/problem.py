@@ -11,11 +11,11 @@ from gdlearn.estimators.fitted import Fitted, Schema
 from gdlearn.estimators.options import Options
 from gdlearn.estimators.scaling import Moments, Scaling, Standard
 from gdlearn.estimators.starts import randomize, read_init
-from gdlearn.losses import Loss
+from gdlearn.losses import Loss, SquaredError
 from gdlearn.network import Network
 from gdlearn.objective import DataLoss
 from gdlearn.run import Run
-from gdlearn.support.arrays import aligned_zeros
+from gdlearn.support.arrays import aligned_zeros, without_outliers
 from gdlearn.support.guards import GuardedLoss, is_built_in
 from gdlearn.support.types import Array
 
@@ -53,7 +53,14 @@ class Problem:
         if seed is None:
             seed = int(np.random.default_rng().integers(2**56))
         parts = _split(X, r, options.validation_fraction, seed, schema.classes is not None)
-        scaling = _scaling(*parts[0], schema, network, options, before.scaling if before else None)
+        # A robust loss ignores outliers, so they must not set the scale that a network works at.
+        is_robust = schema.classes is None and type(loss) is not SquaredError
+        typical = (
+            without_outliers(parts[0][1]) if is_robust and not network.is_linear else parts[0][1]
+        )
+        scaling = _scaling(
+            parts[0][0], typical, schema, network, options, before.scaling if before else None
+        )
         dtype = before.run.theta.dtype if before else _dtype(X, r, scaling)
 
         has_own_loss = not is_built_in(loss)
@@ -108,9 +115,10 @@ def _scaling(
             return old or Standard.neutral(a.shape[1])
         # With no bias to absorb a shift, columns are only rescaled.
         seen = Moments.of(name, a, centre=network.has_bias)
-        return Standard.of(
-            old.seen.pooled(seen) if old and options.is_partial else seen, a.dtype, old
-        )
+        if old and options.is_partial:
+            return Standard.of(old.seen.pooled(seen), a.dtype, old, leeway=2)
+        # L2 acts on standardized weights, so under it a stale scale would move the optimum.
+        return Standard.of(seen, a.dtype, old, leeway=1 if options.l2 else 2)
 
     scales_y = schema.classes is None and network.output_activation is IDENTITY
     return Scaling(

@@ -62,15 +62,15 @@ class Standard:
         return cls(zeros, ones, Moments(0, zeros, ones))
 
     @classmethod
-    def of(cls, seen: Moments, dtype: Any, before: Standard | None = None) -> Standard:
-        """The columns' own means and deviations, or those of `before` while they still serve."""
+    def of(cls, seen: Moments, dtype: Any, before: Standard | None, leeway: float) -> Standard:
+        """The columns' own means and deviations, or those of `before` if within `leeway` times."""
         mean = seen.mean.astype(dtype).astype(float)  # what `apply` will really subtract
         deviation = np.sqrt(seen.variance)
         is_constant = deviation <= np.finfo(dtype).eps * np.abs(mean)
         scale = np.where(is_constant, np.where(mean != 0, np.abs(mean), 1.0), deviation)
         if before:
-            is_alike = is_constant | ((scale < 2 * before.scale) & (before.scale < 2 * scale))
-            if np.all(is_alike & (np.abs(mean - before.mean) < 2 * before.scale)):
+            is_alike = is_constant | (np.abs(np.log(scale / before.scale)) <= np.log(leeway))
+            if np.all(is_alike & (np.abs(mean - before.mean) <= leeway * before.scale)):
                 return cls(before.mean, before.scale, seen)
         return cls(mean, scale, seen)
 

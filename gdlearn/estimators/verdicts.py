@@ -81,7 +81,8 @@ def complaint(job: Job, loss: float) -> str | None:
     elif isinstance(referee, NetworkReferee) and referee.is_on_plateau(run, loss):
         words.append(
             f"That is {loss / referee.baseline:.0%} of the loss of ignoring X: a poor fit. Try "
-            "more hidden units or another learning rate, and check that X can predict y."
+            + "a smaller l2, " * bool(job.options.l2)
+            + "more hidden units or another learning rate, and check that X can predict y."
         )
     else:
         words.append("Set a larger max_steps to go on.")

@@ -34,14 +34,19 @@ class DataReferee(Referee):
         """Whether a run that ended here, short of convergence, needs a warning."""
 
     @cached_property
+    def typical_r(self) -> Array:
+        """The targets whose mean the baseline predicts."""
+        return self.data.r
+
+    @cached_property
     def blind_output(self) -> Array:
         """The baseline's output y, shaped (rows, outputs)."""
-        r = self.data.r
+        r = self.typical_r
         y = column_sums(r) / len(r)
         if isinstance(self.data.loss, BinaryCrossEntropy | CrossEntropy):
             p = y.clip(1e-7, 1 - 1e-7)
             y = np.log(p / (1 - p) if len(p) == 1 else p)
-        return np.tile(y, (len(r), 1))
+        return np.full(r.shape, y, r.dtype)
 
     @cached_property
     def baseline(self) -> float:

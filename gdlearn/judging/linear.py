@@ -14,6 +14,7 @@ from gdlearn.run import Review, Run
 from gdlearn.spectrum import Spectrum
 from gdlearn.support.arrays import column_rms
 from gdlearn.support.types import Array
+from gdlearn.trace import Reason
 
 
 class LinearReferee(DataReferee):
@@ -25,6 +26,7 @@ class LinearReferee(DataReferee):
     """
 
     default_tol = 1e-13
+    is_smooth = False  # known to have no corner
 
     def __init__(self, data: DataLoss, tol: float | None, objective: DataLoss, offsets: Array):
         super().__init__(data, tol)
@@ -32,11 +34,18 @@ class LinearReferee(DataReferee):
         is_squared = type(data.loss) is SquaredError
         self.is_quadratic = is_squared and data.network.output_activation is IDENTITY
         if self.is_quadratic:
-            self.rise_when_unstable = 1.0
+            self.is_smooth, self.rise_when_unstable = True, 1.0
 
     @cached_property
     def spectrum(self) -> Spectrum:
         return Spectrum(self.objective, self.offsets)
+
+    def review(self, run: Run, loss: float, may_stall: bool) -> Reason | None:
+        # With many columns the spectrum can cost more than a short run does, so it waits.
+        if self.tol and not may_stall and len(self.offsets) > 200 and self._is_plainly_far(run):
+            run.notes.anchor = run.theta.copy()
+            return None
+        return super().review(run, loss, may_stall)
 
     def distance(self, run: Run, loss: float) -> float:
         # A loss that flattens out, as it does behind a sigmoid, has no gradient far away either.
@@ -62,16 +71,13 @@ class LinearReferee(DataReferee):
             if self.distance(run, loss) <= (1e-3 if run.theta.dtype == np.float32 else 1e-7):
                 return False
             # At a corner the gradient does not vanish, and a flat loss is all there is to go by.
-            is_flat = not self.is_smooth and self._flat_since(run) is not None
+            is_exact = abs(loss) <= 1e-9 * self.baseline
             is_in_reach = self.spectrum.condition_number < 1e6
-            return not (is_flat and is_in_reach and loss <= max(self.baseline, run.reference))
+            is_done = is_exact or (self._flat_since(run) and is_in_reach)
+            return self.is_smooth or not is_done or loss > max(self.baseline, run.reference)
         # Noise keeps theta off the optimum. It matters if the loss that is left to gain does.
         left_to_gain = np.vdot(self._newton(run.theta), self.objective.gradient(run.theta)) / 2
         return not (left_to_gain <= 0.01 * abs(self.baseline) and loss <= run.reference)
-
-    @property
-    def is_smooth(self) -> bool:
-        return self.is_quadratic
 
     def sharpness(self, theta: Array) -> float:
         return self.spectrum.L * self.batch_share if self.is_quadratic else super().sharpness(theta)
@@ -85,6 +91,16 @@ class LinearReferee(DataReferee):
         then = earlier(run, 4 / 5, least=200 + int(5 / (1 - self.momentum)))
         lowest = run.notes.lowest
         return then if then and then.lowest - lowest <= 1e-5 * abs(lowest) else None
+
+    def _is_plainly_far(self, run: Run) -> bool:
+        """No curvature exceeds the sum of H's diagonal, so |H^-1 g| is at least |g| over that."""
+        data, sizes = self.data, self._column_sizes
+        sizes = np.where(sizes > 0, sizes, 1.0)
+        g = self.objective.gradient(run.theta).reshape(len(sizes), -1)
+        diagonal = data.weight(data.n_rows) * data.n_rows + data.l2 / sizes**2
+        least = np.linalg.norm(g / sizes, axis=0) / diagonal.sum() / self.stiffness
+        size = self._length(run.theta.reshape(g.shape)) + self.spread
+        return bool(np.max(least / size) > max(self.tol, self.rounding_limit(run) / 1e4))
 
     def _newton(self, theta: Array) -> Array:
         g = self.objective.gradient(theta).reshape(-1, self.data.r.shape[1])
@@ -108,7 +124,8 @@ class LinearReferee(DataReferee):
     def _column_sizes(self) -> Array:
         X = self.objective.X
         sizes = column_rms(X) * np.sqrt(len(X) / self.data.n_rows)
-        return np.append(sizes, [1.0] * self.objective.network.has_bias)[:, None]
+        column: Array = np.append(sizes, [1.0] * self.objective.network.has_bias)[:, None]
+        return column
 
     @cached_property
     def spread(self) -> Array:

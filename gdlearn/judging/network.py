@@ -7,9 +7,11 @@ import numpy as np
 
 from gdlearn.judging.convergence import earlier
 from gdlearn.judging.data import DataReferee
+from gdlearn.losses import BinaryCrossEntropy, CrossEntropy, SquaredError
 from gdlearn.network import forward
 from gdlearn.objective import DataLoss
 from gdlearn.run import Run
+from gdlearn.support.arrays import without_outliers
 from gdlearn.support.types import Array
 
 FEW_ROWS = 20
@@ -21,20 +23,43 @@ class NetworkReferee(DataReferee):
     On noisy data that stays large. The run then ends as "stalled" once its second half has
     added little to its first, unless there is plainly more to learn, as on a plateau.
 
-    `never_negative` is False for a user's own loss. `has_target` says that `target_loss` is set.
+    `never_negative` is False for a user's own loss. `has_target` says that `target_loss` is set,
+    and `is_untuned` that the optimizer is the default one.
     """
 
     default_tol = 1e-4
 
-    def __init__(self, data: DataLoss, tol: float | None, never_negative: bool, has_target: bool):
+    def __init__(
+        self,
+        data: DataLoss,
+        tol: float | None,
+        never_negative: bool,
+        has_target: bool,
+        is_untuned: bool,
+    ):
         super().__init__(data, tol)
-        self.never_negative = never_negative
+        self.never_negative, self.is_untuned = never_negative, is_untuned
         self.wants_target = has_target and tol is None  # then nothing less is good enough
 
     @property
     def yardstick(self) -> float:
-        """The baseline, or for constant targets a loss that is small beside them."""
-        return abs(self.baseline) or 1e-4 * self.loss_of(0 * self.data.r + 1) or 1e-4
+        """What there is to gain from the baseline; for constant targets, a small loss."""
+        return (
+            abs(self.baseline - self.outliers) or 1e-4 * self.loss_of(0 * self.data.r + 1) or 1e-4
+        )
+
+    @cached_property
+    def outliers(self) -> float:
+        """The part of a robust loss that outlying targets add, and that no fit should remove."""
+        return self.loss_of(self.typical_r) if self.is_robust and self.never_negative else 0.0
+
+    @cached_property
+    def typical_r(self) -> Array:
+        return without_outliers(self.data.r) if self.is_robust else self.data.r
+
+    @property
+    def is_robust(self) -> bool:
+        return type(self.data.loss) not in (SquaredError, BinaryCrossEntropy, CrossEntropy)
 
     def distance(self, run: Run, loss: float) -> float:
         return loss / self.yardstick if self.never_negative and not self.wants_target else inf
@@ -43,23 +68,31 @@ class NetworkReferee(DataReferee):
         return False
 
     def has_stalled(self, run: Run, loss: float) -> bool:
-        then, lowest = earlier(run, 1 / 2, least=200), run.notes.lowest
+        then, lowest = earlier(run, 1 / 2, least=100), run.notes.lowest
         if then is None or self.wants_target:
             return False
+        left = abs(lowest - self.outliers)
         gain = then.lowest - lowest - 10 * self.tol * self.yardstick
-        if gain > 0.2 * abs(lowest) or self.is_on_plateau(run, loss):
+        if self.is_robust:  # its gradient never shrinks, so wait for a lull in the jitter
+            gain += 4 * (loss - lowest)
+        if gain > 0.5 * left or self.is_on_plateau(run, loss):
             return False
-        # Once the errors look like noise, slow gains come from learning that noise by heart.
-        return gain <= 0.05 * abs(lowest) or not self.errors_have_pattern(run.theta)
+        if gain <= 0.05 * left:
+            return True
+        # At the brisk default rate, gains that leave no pattern come from learning noise by heart.
+        could_memorize = 2 * len(self.data.g) > self.data.n_rows and not self.is_robust
+        is_slow = gain <= 0.2 * left or (could_memorize and left > 0.1 * self.yardstick)
+        return self.is_untuned and is_slow and not self.errors_have_pattern(run.theta)
 
     def is_poor(self, run: Run, loss: float) -> bool:
         then = earlier(run, 1 / 2, least=0)
         is_falling = then is not None and then.lowest - run.notes.lowest > 0.1 * self.yardstick
+        is_falling &= run.reason != "stalled"
         return self.wants_target or is_falling or self.is_on_plateau(run, loss, good_enough=0.3)
 
     def is_on_plateau(self, run: Run, loss: float, good_enough: float = 0.02) -> bool:
         """Whether the loss, as a share of the baseline, is higher than the data can excuse."""
-        share, data = loss / self.baseline if self.baseline > 0 else 0.0, self.data
+        share, data = (loss - self.outliers) / self.yardstick * (self.baseline > 0), self.data
         if share > 0.95:
             return True
         if share <= good_enough or data.l2 or not self.never_negative:

@@ -30,6 +30,13 @@ def column_rms(a: Array) -> Any:
     return np.sqrt(np.einsum("ij,ij->j", a, a, dtype=float) / len(a))
 
 
+def without_outliers(a: Array) -> Any:
+    """Each column clipped to two interquartile ranges around its median, if it has any range."""
+    low, median, high = np.percentile(a, [25, 50, 75], axis=0).astype(a.dtype)
+    reach = np.where(high > low, 2 * (high - low), np.inf).astype(a.dtype)
+    return a.clip(median - reach, median + reach)
+
+
 def times(a: Array, W: Array) -> Any:
     """a @ W. Where the result is tall and thin, BLAS is faster at the transposed product."""
     return a.dot(W) if len(a) < 256 or W.shape[1] > 48 else W.T.dot(a.T).T

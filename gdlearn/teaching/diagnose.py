@@ -47,8 +47,8 @@ class Diagnosis:
         figures = {
             f"largest stable rate{near}": self.max_learning_rate,
             "condition number": self.condition_number,
-            "best rate": self.best_learning_rate,
-            "with momentum": self.best_momentum,
+            "best momentum": self.best_momentum,
+            "best rate at that momentum": self.best_learning_rate,
         }
         rows = [[name, f"{x:.6g}"] for name, x in figures.items() if x is not None]
         if len(self.gradient_sizes) > 1:
@@ -79,7 +79,8 @@ def diagnose(model: Estimator, X: ArrayLike, y: ArrayLike) -> Diagnosis:
         # Near the end of a good fit, units saturate and gradients shrink as a matter of course.
         is_under_way = job.run.reason != "converged" and loss > 0.2 * referee.baseline
         found = [
-            *findings.rate(job, limit, is_under_way),
+            *findings.rate(job, limit, loss, is_under_way),
+            *findings.penalty(job, loss),
             *findings.columns(job),
             *findings.separation(job, loss),
             *findings.overfitting(job),

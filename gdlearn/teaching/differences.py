@@ -82,9 +82,11 @@ def _slope(
             is_kink = abs(jumps[-1]) > 10 * error and abs(jumps[-1] / jumps[-3] - 1) < 0.05
             # Long steps over a ripple also agree, on zero: doubt is relative to f's change.
             doubt = error / change if change else 0.0 if best_doubt == inf else inf
-            if doubt < best_doubt:
+            # A sharp bend looks like a kink from afar, but on shorter steps it is gone.
+            if doubt < best_doubt or (change and abs(jumps[-1]) < best[2] / 2):
                 best, best_doubt = (c, error, abs(jumps[-1]) * is_kink), doubt
-            if best_doubt < 1e-9 or rounding > best_doubt * change:
+            is_settled = best_doubt < 1e-9 or rounding > best_doubt * change
+            if is_settled and (not best[2] or rounding > best[2] / 100 or not change):
                 break
         h /= RUNG
     if best[1] == inf:

@@ -22,10 +22,22 @@ class Finding(NamedTuple):
     message: str
 
 
-def rate(job: Job, limit: float | None, is_under_way: bool) -> Iterator[Finding]:
+def rate(job: Job, limit: float | None, loss: float, is_under_way: bool) -> Iterator[Finding]:
     eta, referee = job.optimizer.rate(job.run.step), job.referee
-    if limit is None or job.options.optimizer is None:
+    if job.options.optimizer is None:
         return
+    # A run that has been thrown onto a flat part of the loss finds no limit there.
+    is_thrown = loss > 2 * max(job.run.reference, referee.baseline) > 0
+    if is_thrown and not referee.is_quadratic and (limit is None or eta <= 2 * limit):
+        yield Finding(
+            "rate_too_high",
+            f"The loss is {loss / job.run.reference:.3g} times what it was at the start, so the "
+            f"steps overshoot. Try learning_rate={eta / 10:.2g}.",
+        )
+        return
+    if limit is None:
+        return
+    steps_in_epoch = job.problem.data.n_rows / referee.batch_size
     is_constant = not callable(job.optimizer.learning_rate)
     # A network in training hovers at its limit, so only a clear excess means anything.
     if eta > limit * (1 if referee.is_quadratic else 2):
@@ -41,11 +53,11 @@ def rate(job: Job, limit: float | None, is_under_way: bool) -> Iterator[Finding]
             f"The learning rate {eta:g} suits the average row, but single rows overshoot. "
             f"Try learning_rate={safe_rate(job) / 2:.2g}.",
         )
-    elif eta < limit / 1000 and referee.takes_all_rows and is_constant and is_under_way:
+    elif eta * steps_in_epoch < limit / 1000 and is_constant and is_under_way:
         yield Finding(
             "rate_too_low",
             f"The learning rate {eta:g} is under a thousandth of the largest stable rate, so the "
-            f"descent crawls. Try learning_rate={limit / 10:.2g}.",
+            f"descent crawls. Try learning_rate={limit / 10 / min(steps_in_epoch, 10):.2g}.",
         )
 
 
@@ -95,6 +107,16 @@ def separation(job: Job, loss: float) -> Iterator[Finding]:
             "separable",
             "The classes are separable, wholly or in part, so the coefficients grow without end. "
             "Set l2=1e-3 for a finite optimum.",
+        )
+
+
+def penalty(job: Job, loss: float) -> Iterator[Finding]:
+    l2 = job.options.l2
+    if l2 and job.run.step and 0.95 < loss / (job.referee.baseline or 1) < 1.05:
+        yield Finding(
+            "l2_too_strong",
+            f"The model does no better than ignoring X, and l2={l2:g} may be what holds its "
+            f"weights at zero. Try l2={l2 / 100:.2g}.",
         )
 
 
