@@ -9,7 +9,7 @@ import numpy as np
 
 from gdlearn.losses import AbsoluteError, Huber, Loss, SquaredError
 from gdlearn.network import Network
-from gdlearn.support.arrays import column_sums, slabs
+from gdlearn.support.arrays import column_sums, slabs_beside
 from gdlearn.support.types import Array
 
 SMALLEST = 1e-140  # the squared differences within a column of smaller numbers underflow
@@ -28,8 +28,8 @@ class Moments(NamedTuple):
         # of large, close numbers such as timestamps keeps its digits.
         origin = x[0].astype(float) * centre
         total, squares = np.zeros_like(origin), np.zeros_like(origin)
-        for rows in slabs(*x.shape):
-            d = x[rows] - origin
+        for rows, origins in slabs_beside(x, origin):
+            d = x[rows] - origins
             total += column_sums(d)
             squares += column_sums(np.square(d, out=d))
         shift = total / len(x) * centre
@@ -81,11 +81,10 @@ class Standard:
     def apply(self, x: Array, dtype: Any) -> Array:
         if self.is_neutral:
             return x.astype(dtype, copy=False)
-        work = np.promote_types(x.dtype, dtype)
-        z = x - self.mean.astype(work)
-        z /= self.scale.astype(work)
-        standardized: Array = z.astype(dtype, copy=False)
-        return standardized
+        work, z = np.promote_types(x.dtype, dtype), np.empty(x.shape, dtype)
+        for rows, mean, scale in slabs_beside(x, self.mean.astype(work), self.scale.astype(work)):
+            np.divide(x[rows] - mean, scale, out=z[rows])
+        return z
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Small array helpers."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -46,6 +47,21 @@ def aligned_zeros(n: int, dtype: Any) -> Array:
     """A vector that starts on a cache line, which makes in-place arithmetic a third faster."""
     room = np.zeros(n + 16, dtype)
     return room[-room.ctypes.data % 64 // room.itemsize :][:n]
+
+
+def slabs_beside(x: Array, *vectors: Array) -> Iterator[tuple[Any, ...]]:
+    """Each slab's rows, and the vectors repeated to that slab's shape.
+
+    Between arrays of one shape NumPy runs one long loop, where to broadcast a short row it
+    would start a loop for every row.
+    """
+    pieces = slabs(*x.shape)
+    if len(pieces) == 1 or x.shape[1] > 128:
+        yield from ((rows, *vectors) for rows in pieces)
+        return
+    tiles = [np.tile(vector, (pieces[0].stop, 1)) for vector in vectors]
+    for rows in pieces:
+        yield rows, *(tile[: len(x) - rows.start] for tile in tiles)
 
 
 def slabs(n_rows: int, width: int) -> list[slice]:
