@@ -41,17 +41,20 @@ class NetworkReferee(DataReferee):
         self.never_negative, self.is_untuned = never_negative, is_untuned
         self.wants_target = has_target and tol is None  # then nothing less is good enough
 
-    @property
+    @cached_property
     def yardstick(self) -> float:
         """What there is to gain from the baseline; for constant targets, a small loss."""
-        return (
-            abs(self.baseline - self.outliers) or 1e-4 * self.loss_of(0 * self.data.r + 1) or 1e-4
-        )
+        to_gain = abs(self.baseline - self.outliers)
+        return to_gain or 1e-4 * (self.loss_of(np.ones_like(self.data.r)) or 1)
 
     @cached_property
     def outliers(self) -> float:
-        """The part of a robust loss that outlying targets add, and that no fit should remove."""
-        return self.loss_of(self.typical_r) if self.is_robust and self.never_negative else 0.0
+        """The part of the baseline that is due to outlying targets, which a robust fit ignores."""
+        if not (self.is_robust and self.never_negative):
+            return 0.0
+        data, r = self.data, self.data.r
+        outlying = data.loss.value(self.blind_output, r)[r != self.typical_r]
+        return float(outlying.sum()) * data.weight(data.n_rows)
 
     @cached_property
     def typical_r(self) -> Array:
