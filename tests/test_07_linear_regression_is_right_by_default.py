@@ -184,6 +184,13 @@ def test_a_robust_loss_arrives_from_a_start_far_away(loss):
 
 
 @pytest.mark.parametrize("loss", ["absolute_error", "huber"])
+def test_a_robust_loss_fits_a_target_that_is_constant_but_for_rounding(loss):
+    y = 5 + 1e-13 * noise
+    model = gd.LinearRegression(loss=loss, fit_intercept=False).fit(np.full(40, 2), y)
+    assert_allclose(model.coef_, [2.5], rtol=1e-3)
+
+
+@pytest.mark.parametrize("loss", ["absolute_error", "huber"])
 def test_a_robust_loss_ignores_an_outlier_that_swamps_the_loss(loss):
     y = Z @ [1, 2, 3, 4] + 0.01 * noise + 1e9 * (np.arange(40) == 0)
     assert_allclose(gd.LinearRegression(loss=loss).fit(Z, y).coef_, [1, 2, 3, 4], atol=0.1)

@@ -93,6 +93,8 @@ def test_float32_trains_in_float32(estimator):
 def test_float32_gives_way_where_it_could_not_hold_the_answer():
     model = gd.LinearRegression().fit(np.float32(x4), 1.7e9 + np.array(y4))
     assert model.intercept_ - 1.7e9 == pytest.approx(2.81, abs=1e-5)
+    raw = gd.LinearRegression(standardize=False).fit(np.float32(x4), 1e100 * np.array(y4))
+    assert_allclose(raw.coef_, [2.07e100])
 
 
 Suit = enum.Enum("Suit", "hearts spades")

@@ -1,7 +1,7 @@
 """The optimizer that a model gets when the user names none. Each is read off the curvature."""
 
 from dataclasses import replace
-from math import exp, sqrt
+from math import exp, isfinite, sqrt
 
 import numpy as np
 
@@ -54,8 +54,10 @@ def for_linear(referee: LinearReferee, run: Run, stops_early: bool) -> Optimizer
     crowding = min(data.X.shape[1] / data.n_rows, 1)
     root = min(sqrt(L / m) * (1 + 60 * crowding), 1000)
     # All its steps add up to a finite way, so the rate starts in proportion to the error.
-    error = column_rms(forward(data.layers(run.theta), data.X)[1][-1] - data.r)
-    rate = float(np.max(np.maximum(error / referee.spread, 1) / referee.stiffness)) / L
+    y = forward(data.layers(run.theta), data.X)[1][-1]
+    pull = column_rms(data.loss.gradient(y, data.r))
+    reach = column_rms(y - data.r) / np.where(pull > 0, pull, np.inf)
+    rate = 1 / (L / float(np.max(np.maximum(reach, 1 / referee.stiffness))) + data.l2)
     final = _smooth_rate(data, L)
     factor = exp(-1 / min(50 + 6 * root, 3000))
     schedule = ExponentialDecay(max(rate, final), factor, final, delay=run.step)
@@ -79,7 +81,7 @@ def for_stream(referee: LinearReferee, before: Optimizer | None) -> Optimizer:
     if data.n_rows > 1:
         average = referee.spectrum.L / (data.weight(data.n_rows) * data.n_rows)
     L = (size * average + longest) * data.weight(size) + data.l2
-    rate = 1 / (_bend(data) * L)
+    rate = 1 / (_bend(data) * (L or 1))
     if isinstance(before, MiniBatchGD) and isinstance(before.learning_rate, InverseTimeDecay):
         rate = min(rate, before.learning_rate.initial)
     return MiniBatchGD(InverseTimeDecay(rate, 1e-2), momentum=0.5, batch_size=size)
@@ -97,6 +99,8 @@ def for_network(data: DataLoss, theta: Array) -> Optimizer:
     y = forward(network.layers(theta), x)[1][-1]
     probe = DataLoss(network, SquaredError(), x, y, True, 0.0, data.units)
     L = max(greatest_curvature(probe, theta, iterations=4), 1.0) * _bend(data)
+    if not isfinite(L):
+        raise ValueError("X or init is too large to choose a learning rate. Set standardize=True.")
     size = _batch_size(data.n_rows)
     rate = 1 / (L * data.weight(size) * size + data.l2)
     size = size if size < data.n_rows else max(size, 32)  # `partial_fit` may bring more rows

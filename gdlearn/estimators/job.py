@@ -70,6 +70,8 @@ class Job:
                     optimizer = None
                 if optimizer is not previous:
                     objective, referee = _objective_and_referee(problem, options, optimizer)
+            elif is_rescaled:
+                optimizer = options.optimizer
             optimizer = optimizer or defaults.choose(
                 referee, run, stops_early=bool(options.patience)
             )

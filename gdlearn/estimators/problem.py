@@ -130,8 +130,10 @@ def _scaling(
 
 def _dtype(X: Array, r: Array, scaling: Scaling) -> type:
     """float32 for float32 X, unless the weights, in the user's units, would not fit in it."""
+    if X.dtype != np.float32:
+        return np.float64
     x, y = scaling.x, scaling.y
     sizes = np.concatenate([x.scale, y.scale])
-    fits = sizes.max() < 1e15 and sizes.min() > 1e-15
+    fits = max(sizes.max(), np.abs(r).max()) < 1e15 and sizes.min() > 1e-15
     keeps_digits = r.dtype == np.float32 or (np.abs(y.mean) < 1e4 * y.scale).all()
-    return np.float32 if X.dtype == np.float32 and fits and keeps_digits else np.float64
+    return np.float32 if fits and keeps_digits else np.float64

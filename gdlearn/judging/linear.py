@@ -138,6 +138,9 @@ class LinearReferee(DataReferee):
         """For each output, the loss's typical gradient per unit of error."""
         if self.is_quadratic:
             return np.ones(1)
-        pull = column_rms(self.data.loss.gradient(self.blind_output, self.data.r))
+        r = self.data.r
+        is_constant = column_rms(r - self.blind_output) < self.spread
+        y = np.where(is_constant, r + self.spread, self.blind_output).astype(r.dtype)
+        pull = column_rms(self.data.loss.gradient(y, r))
         stiffness: Array = np.where(pull > 0, pull, 1.0) / self.spread
         return stiffness
