@@ -52,14 +52,14 @@ def for_linear(referee: LinearReferee, run: Run, stops_early: bool) -> Optimizer
     # The rate must then shrink, slowly enough for the flattest direction to keep up. With few
     # rows for each feature the corners form narrow valleys of their own, which L / m misses.
     crowding = min(data.X.shape[1] / data.n_rows, 1)
-    root = min(sqrt(L / m) * (1 + 60 * crowding), 1000)
+    root = min(sqrt(L / m) * (1 + 150 * crowding), 3000)
     # All its steps add up to a finite way, so the rate starts in proportion to the error.
     y = forward(data.layers(run.theta), data.X)[1][-1]
     pull = column_rms(data.loss.gradient(y, data.r))
     reach = column_rms(y - data.r) / np.where(pull > 0, pull, np.inf)
     rate = 1 / (L / float(np.max(np.maximum(reach, 1 / referee.stiffness))) + data.l2)
     final = _smooth_rate(data, L)
-    factor = exp(-1 / min(50 + 6 * root, 3000))
+    factor = exp(-1 / min(50 + 6 * root, 3500))
     schedule = ExponentialDecay(max(rate, final), factor, final, delay=run.step)
     return BatchGD(schedule, momentum=(root - 1) / (root + 1), nesterov=True)
 

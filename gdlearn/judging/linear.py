@@ -131,7 +131,8 @@ class LinearReferee(DataReferee):
     def spread(self) -> Array:
         """Each target's typical distance from its mean, or its size if it is constant."""
         spread, size = column_rms(self.data.r - self.blind_output), column_rms(self.data.r)
-        return np.where(spread > 1e-7 * size, spread, np.where(size > 0, size, 1.0))
+        typical: Array = np.where(spread > 1e-7 * size, spread, np.where(size > 0, size, 1.0))
+        return typical
 
     @cached_property
     def stiffness(self) -> Array:
