@@ -31,6 +31,19 @@ def choose(referee: DataReferee, run: Run, stops_early: bool) -> Optimizer:
     return for_network(referee.data, run.theta)
 
 
+def carry_on(
+    kept: Optimizer, referee: DataReferee, is_partial: bool, is_changed: bool, is_rescaled: bool
+) -> Optimizer | None:
+    """The default for a run that goes on: the one that it had, or None to choose afresh."""
+    if not isinstance(referee, LinearReferee):
+        return None if is_rescaled else kept
+    # A linear model's default is tuned closely to its data, and does not suit others.
+    if is_partial:
+        return for_stream(referee, None if is_rescaled else kept) if is_changed else kept
+    was_for_a_stream = kept.batch_size is not None
+    return None if is_changed or was_for_a_stream else kept
+
+
 def for_linear(referee: LinearReferee, run: Run, stops_early: bool) -> Optimizer:
     """Batch descent. The loss decides which kind."""
     data, spectrum = referee.data, referee.spectrum

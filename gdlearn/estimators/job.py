@@ -53,28 +53,23 @@ class Job:
         """A fresh run, or the continuation of `before`."""
         run = before.run.copy() if before else problem.fresh_run(options)
         previous = before.optimizer if before else None
-        optimizer = options.optimizer or (
-            previous if before and before.is_default_optimizer else None
-        )
+        kept = previous if before and before.is_default_optimizer else None
+        optimizer = options.optimizer or kept
         objective, referee = _objective_and_referee(problem, options, optimizer)
         with np.errstate(all="ignore"):
-            is_changed = is_rescaled = False
+            is_changed = False
             if before and not resuming.is_same_objective(before, problem, objective):
                 resuming.change_objective(run, before, problem, referee)
-                is_changed, is_rescaled = True, not before.scaling.acts_as(problem.scaling)
-            # A linear model's default is tuned closely to its data, and does not suit others.
-            if optimizer and not options.optimizer and isinstance(referee, LinearReferee):
-                if is_changed and options.is_partial:
-                    optimizer = defaults.for_stream(referee, None if is_rescaled else optimizer)
-                elif is_changed or (optimizer.batch_size and not options.is_partial):
-                    optimizer = None
-                if optimizer is not previous:
+                is_changed = True
+            if before and kept and not options.optimizer:
+                is_rescaled = not before.scaling.acts_as(problem.scaling)
+                optimizer = defaults.carry_on(
+                    kept, referee, options.is_partial, is_changed, is_rescaled
+                )
+                # Only the batch size decides between the data and the triangle.
+                if _is_batch(optimizer, problem) != _is_batch(kept, problem):
                     objective, referee = _objective_and_referee(problem, options, optimizer)
-            elif is_rescaled:
-                optimizer = options.optimizer
-            optimizer = optimizer or defaults.choose(
-                referee, run, stops_early=bool(options.patience)
-            )
+            optimizer = optimizer or defaults.choose(referee, run, bool(options.patience))
         job = cls(problem, options, run, optimizer, objective, referee)
         job.use(optimizer, previous)
         return job
@@ -161,10 +156,15 @@ def _objective_and_referee(
     offsets = problem.scaling.x.mean / problem.scaling.x.scale
     kind = LinearReferee if problem.schema.classes is None else LogisticReferee
     referee = kind(data, tol, data, offsets)
-    is_batch = optimizer is None or _takes_all_rows(optimizer, data.n_rows)
+    is_batch = _is_batch(optimizer, problem)
     if referee.is_quadratic and is_batch and triangle_pays(data, options.optimizer is None):
         referee.objective = Triangle(data)
     return referee.objective, referee
+
+
+def _is_batch(optimizer: Optimizer | None, problem: Problem) -> bool:
+    """For a linear model, where None stands for the default, which takes all rows."""
+    return optimizer is None or _takes_all_rows(optimizer, problem.data.n_rows)
 
 
 def _takes_all_rows(optimizer: Optimizer, n_rows: int) -> bool:

@@ -53,13 +53,8 @@ class Problem:
         if seed is None:
             seed = int(np.random.default_rng().integers(2**56))
         parts = _split(X, r, options.validation_fraction, seed, schema.classes is not None)
-        # A robust loss ignores outliers, so they must not set the scale that a network works at.
-        is_robust = schema.classes is None and type(loss) is not SquaredError
-        typical = (
-            without_outliers(parts[0][1]) if is_robust and not network.is_linear else parts[0][1]
-        )
         scaling = _scaling(
-            parts[0][0], typical, schema, network, options, before.scaling if before else None
+            *parts[0], schema, network, loss, options, before.scaling if before else None
         )
         dtype = before.run.theta.dtype if before else _dtype(X, r, scaling)
 
@@ -108,7 +103,13 @@ def _split(
 
 
 def _scaling(
-    X: Array, r: Array, schema: Schema, network: Network, options: Options, before: Scaling | None
+    X: Array,
+    r: Array,
+    schema: Schema,
+    network: Network,
+    loss: Loss,
+    options: Options,
+    before: Scaling | None,
 ) -> Scaling:
     def standard(name: str, a: Array, is_on: bool, old: Standard | None) -> Standard:
         if not is_on:
@@ -120,10 +121,13 @@ def _scaling(
         # L2 acts on standardized weights, so under it a stale scale would move the optimum.
         return Standard.of(seen, a.dtype, old, leeway=1 if options.l2 else 2)
 
-    scales_y = schema.classes is None and network.output_activation is IDENTITY
+    is_regression = schema.classes is None and network.output_activation is IDENTITY
+    scales_y = options.standardize and is_regression
+    if scales_y and type(loss) is not SquaredError and not network.is_linear:
+        r = without_outliers(r)  # a robust loss ignores them, so they must not set the scale
     return Scaling(
         standard("X", X, options.standardize, before.x if before else None),
-        standard("y", r, options.standardize and scales_y, before.y if before else None),
+        standard("y", r, scales_y, before.y if before else None),
         options.standardize,
     )
 

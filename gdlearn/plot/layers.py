@@ -10,6 +10,7 @@ import numpy as np
 from gdlearn.estimators.base import Estimator
 from gdlearn.plot import style
 from gdlearn.plot.inputs import Posed, named
+from gdlearn.support.arrays import rms
 from gdlearn.support.types import Array
 
 if TYPE_CHECKING:
@@ -43,5 +44,5 @@ def gradients(
 
 def _sizes(posed: Posed) -> Array:
     with np.errstate(all="ignore"):
-        squares = [np.square(dL_dW, dtype=float).mean() for dL_dW, _, _ in posed.gradient()]
-    return style.drawable(np.sqrt(squares))
+        sizes = [rms(dL_dW) for dL_dW, _, _ in posed.gradient()]
+    return style.drawable(np.array(sizes))

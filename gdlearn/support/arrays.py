@@ -31,6 +31,11 @@ def column_rms(a: Array) -> Any:
     return np.sqrt(np.einsum("ij,ij->j", a, a, dtype=float) / len(a))
 
 
+def rms(a: Array) -> float:
+    """The root mean square of all entries."""
+    return float(column_rms(a.reshape(-1, 1))[0])
+
+
 def without_outliers(a: Array) -> Any:
     """Each column clipped to two interquartile ranges around its median, if it has any range."""
     low, median, high = np.percentile(a, [25, 50, 75], axis=0).astype(a.dtype)

@@ -14,6 +14,7 @@ from gdlearn.estimators.base import Estimator, check_model
 from gdlearn.estimators.job import Job
 from gdlearn.judging.linear import LinearReferee
 from gdlearn.network import backward, forward
+from gdlearn.support.arrays import rms
 from gdlearn.teaching import findings
 from gdlearn.teaching.findings import Finding
 from gdlearn.teaching.text import table
@@ -74,8 +75,9 @@ def diagnose(model: Estimator, X: ArrayLike, y: ArrayLike) -> Diagnosis:
         limit = largest_stable_rate(job.optimizer, referee.sharpness(theta))
         limit = limit if limit and isfinite(limit) else None
         loss = job.objective.measure(theta, step_follows=True)[0]
+        layers = data.network.layers(theta)
         gradients = data.network.layers(job.objective.gradient(theta))
-        sizes = [float(np.sqrt(np.mean(W * W))) for W, _, _ in gradients]
+        sizes = [rms(W) for W, _, _ in gradients]
         # Near the end of a good fit, units saturate and gradients shrink as a matter of course.
         is_under_way = job.run.reason != "converged" and loss > 0.2 * referee.baseline
         found = [
@@ -84,11 +86,10 @@ def diagnose(model: Estimator, X: ArrayLike, y: ArrayLike) -> Diagnosis:
             *findings.columns(job),
             *findings.separation(job, loss),
             *findings.overfitting(job),
-            *findings.symmetry(data.network.layers(theta)),
+            *findings.symmetry(layers),
         ]
         if is_under_way and not data.network.is_linear:
             rows = np.random.default_rng(0).permutation(data.n_rows)[:SAMPLE]
-            layers = data.network.layers(theta)
             h, o = forward(layers, data.X[rows])
             deltas = backward(layers, h, o, data.loss.gradient(o[-1], data.r[rows]), data.gradients)
             found += [*findings.units(layers, h, o), *findings.vanishing(deltas[::-1])]
