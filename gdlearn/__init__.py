@@ -10,9 +10,9 @@ To read the source, start with descent.py, optimizers.py and network.py.
 from gdlearn import datasets, plot
 from gdlearn.activations import Activation
 from gdlearn.adaptive import AdaGrad, Adam, RestartedGD, RMSProp
+from gdlearn.estimators.functions import minimize
 from gdlearn.estimators.linear import LinearRegression, LogisticRegression
 from gdlearn.estimators.mlp import MLPClassifier, MLPRegressor
-from gdlearn.functions import minimize
 from gdlearn.losses import AbsoluteError, Huber, Loss, SquaredError
 from gdlearn.optimizers import BatchGD, MiniBatchGD, Optimizer, StochasticGD
 from gdlearn.schedules import CosineDecay, ExponentialDecay, InverseTimeDecay, StepDecay

@@ -15,7 +15,7 @@ from gdlearn.estimators.job import Job
 from gdlearn.estimators.options import Options
 from gdlearn.estimators.problem import Problem
 from gdlearn.estimators.protocol import Parameters
-from gdlearn.estimators.tables import Table, check_lengths, match_columns, read_table, require_y
+from gdlearn.inputs.tables import Table, check_lengths, match_columns, read_table, require_y
 from gdlearn.losses import Loss
 from gdlearn.network import Network
 from gdlearn.optimizers import Optimizer

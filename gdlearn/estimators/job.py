@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gdlearn.descent import descend, train
-from gdlearn.estimators import defaults, resuming
+from gdlearn.estimators import defaults, guards, resuming
 from gdlearn.estimators.fitted import Fitted
 from gdlearn.judging.data import DataReferee
 from gdlearn.judging.linear import LinearReferee
@@ -23,7 +23,6 @@ from gdlearn.run import Run
 from gdlearn.sampling import SAMPLINGS, Sampler
 from gdlearn.shortcuts.blocks import Blocks, blocks_pay
 from gdlearn.shortcuts.triangle import Triangle, triangle_pays
-from gdlearn.support import guards
 from gdlearn.support.progress import Progress
 
 if TYPE_CHECKING:

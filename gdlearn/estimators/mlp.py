@@ -8,9 +8,9 @@ import numpy as np
 
 from gdlearn.activations import ACTIVATIONS, Activation
 from gdlearn.estimators.base import Estimator
+from gdlearn.estimators.guards import GuardedActivation, is_built_in
 from gdlearn.estimators.tasks import Classifier, Regressor
 from gdlearn.network import Network
-from gdlearn.support.guards import GuardedActivation, is_built_in
 from gdlearn.support.settings import choice, count
 from gdlearn.support.types import Array
 

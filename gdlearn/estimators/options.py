@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gdlearn.estimators.guards import check_optimizer
 from gdlearn.judging.stopping import Limits
 from gdlearn.optimizers import Optimizer
-from gdlearn.support.guards import check_optimizer
 from gdlearn.support.settings import choice, count, flag, number
 from gdlearn.trace import Reason
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from gdlearn.activations import IDENTITY
 from gdlearn.estimators.fitted import Fitted, Schema
+from gdlearn.estimators.guards import GuardedLoss, is_built_in
 from gdlearn.estimators.options import Options
 from gdlearn.estimators.scaling import Moments, Scaling, Standard
 from gdlearn.estimators.starts import randomize, read_init
@@ -16,7 +17,6 @@ from gdlearn.network import Network
 from gdlearn.objective import DataLoss
 from gdlearn.run import Run
 from gdlearn.support.arrays import aligned_zeros, without_outliers
-from gdlearn.support.guards import GuardedLoss, is_built_in
 from gdlearn.support.types import Array
 
 MAX_PARAMETERS = 50_000_000  # a run holds six or more vectors of this length

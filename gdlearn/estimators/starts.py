@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from gdlearn.activations import SIGMOID, ReLU, Sigmoid
+from gdlearn.inputs.cells import as_floats
 from gdlearn.network import Network
 from gdlearn.objective import DataLoss
-from gdlearn.support.cells import as_floats
 from gdlearn.support.types import Array
 
 

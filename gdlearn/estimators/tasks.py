@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from gdlearn.activations import IDENTITY, SIGMOID, Activation
-from gdlearn.estimators import labels
 from gdlearn.estimators.base import Estimator
 from gdlearn.estimators.fitted import Schema
-from gdlearn.estimators.tables import Table, check_lengths, match_columns, read_table
+from gdlearn.inputs import labels
+from gdlearn.inputs.tables import Table, check_lengths, match_columns, read_table
 from gdlearn.losses import (
     AbsoluteError,
     BinaryCrossEntropy,

@@ -10,7 +10,7 @@ import numpy as np
 from gdlearn.curvature import largest_stable_rate
 from gdlearn.estimators.base import Estimator, check_model
 from gdlearn.estimators.job import Job
-from gdlearn.estimators.tables import check_lengths, read_table, require_y
+from gdlearn.inputs.tables import check_lengths, read_table, require_y
 from gdlearn.judging.linear import LinearReferee
 from gdlearn.network import Layer
 from gdlearn.optimizers import BatchGD, Optimizer

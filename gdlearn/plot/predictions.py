@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gdlearn.estimators.base import Estimator
-from gdlearn.estimators.labels import class_numbers
 from gdlearn.estimators.tasks import Classifier, Regressor
+from gdlearn.inputs.labels import class_numbers
 from gdlearn.plot import style
 from gdlearn.plot.inputs import read_names, read_rows
 from gdlearn.support.types import Array

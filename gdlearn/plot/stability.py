@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gdlearn.estimators.base import Estimator
+from gdlearn.estimators.guards import read_vector
 from gdlearn.optimizers import BatchGD
 from gdlearn.plot import style
 from gdlearn.plot.inputs import Posed
-from gdlearn.support.guards import read_vector
 from gdlearn.support.settings import count
 
 if TYPE_CHECKING:

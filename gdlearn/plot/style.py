@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gdlearn.support.extras import require
+from gdlearn.support.text import printable
 from gdlearn.support.types import Array
-from gdlearn.teaching.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

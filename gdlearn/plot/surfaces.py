@@ -10,9 +10,9 @@ import numpy as np
 
 from gdlearn.datasets import Landscape
 from gdlearn.estimators.base import Estimator
+from gdlearn.estimators.guards import guarded_function
 from gdlearn.plot import style
 from gdlearn.plot.inputs import Posed
-from gdlearn.support.guards import guarded_function
 from gdlearn.support.types import Array
 from gdlearn.trace import Trace
 

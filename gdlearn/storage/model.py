@@ -11,6 +11,7 @@ import numpy as np
 from gdlearn.activations import ACTIVATIONS
 from gdlearn.estimators.base import Estimator
 from gdlearn.estimators.fitted import Fitted, Schema
+from gdlearn.estimators.guards import check_optimizer
 from gdlearn.estimators.linear import LinearRegression, LogisticRegression
 from gdlearn.estimators.mlp import MLPClassifier, MLPRegressor
 from gdlearn.estimators.scaling import Moments, Scaling, Standard
@@ -18,7 +19,6 @@ from gdlearn.network import Network
 from gdlearn.run import Best, Notes, Review, Run
 from gdlearn.sampling import Bookmark
 from gdlearn.storage.values import decode, encode
-from gdlearn.support.guards import check_optimizer
 from gdlearn.support.history import History, Ledger
 from gdlearn.support.settings import choice, count
 from gdlearn.support.types import Array

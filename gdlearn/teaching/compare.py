@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gdlearn.estimators.base import Estimator, check_model
+from gdlearn.estimators.guards import check_optimizer
 from gdlearn.estimators.job import Job
 from gdlearn.optimizers import Optimizer
-from gdlearn.support.guards import check_optimizer
-from gdlearn.teaching.text import printable, table
+from gdlearn.support.text import printable, table
 from gdlearn.trace import Trace
 
 if TYPE_CHECKING:

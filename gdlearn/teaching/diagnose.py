@@ -15,9 +15,9 @@ from gdlearn.estimators.job import Job
 from gdlearn.judging.linear import LinearReferee
 from gdlearn.network import backward, forward
 from gdlearn.support.arrays import rms
+from gdlearn.support.text import table
 from gdlearn.teaching import findings
 from gdlearn.teaching.findings import Finding
-from gdlearn.teaching.text import table
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -13,7 +13,7 @@ from textwrap import fill
 import numpy as np
 
 import gdlearn as gd
-from gdlearn.teaching.text import table
+from gdlearn.support.text import table
 
 PUBLISHED = {  # updates, loss, slope, intercept
     "batch": (308, 0.049916, 2.037090, 3.002130),

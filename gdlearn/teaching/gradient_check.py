@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gdlearn.differences import Slopes, measure_slopes
+from gdlearn.estimators import guards
 from gdlearn.estimators.base import Estimator, check_model
 from gdlearn.estimators.job import Job
 from gdlearn.estimators.starts import read_layers
 from gdlearn.objective import DataLoss
-from gdlearn.support import guards
+from gdlearn.support.text import table
 from gdlearn.support.types import Array
-from gdlearn.teaching.differences import Slopes, measure_slopes
-from gdlearn.teaching.text import table
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -8,8 +8,8 @@ from textwrap import fill
 
 import numpy as np
 
+from gdlearn.support.text import printable, table
 from gdlearn.support.types import Array
-from gdlearn.teaching.text import printable, table
 
 WHOLE, PART = 6, 3  # up to WHOLE rows or columns are all shown; of more, the first PART
 MOST_LINES = 32  # in one section

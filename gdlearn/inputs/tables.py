@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gdlearn.support.cells import as_array, as_floats
+from gdlearn.inputs.cells import as_array, as_floats
 from gdlearn.support.types import Array
 
 

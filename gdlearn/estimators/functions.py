@@ -12,12 +12,12 @@ import numpy as np
 
 from gdlearn.curvature import largest_stable_rate
 from gdlearn.descent import descend, train
+from gdlearn.estimators import guards
 from gdlearn.judging.function import FunctionReferee
 from gdlearn.judging.stopping import Judge, Limits
 from gdlearn.objective import Function
 from gdlearn.optimizers import Optimizer
 from gdlearn.run import Run
-from gdlearn.support import guards
 from gdlearn.support.errors import warn
 from gdlearn.support.settings import count, number
 from gdlearn.support.types import Array

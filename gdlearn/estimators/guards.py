@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from gdlearn.activations import Activation
+from gdlearn.inputs.cells import as_floats
 from gdlearn.losses import Loss
 from gdlearn.optimizers import Optimizer
 from gdlearn.sampling import Sampling
-from gdlearn.support.cells import as_floats
 from gdlearn.support.types import Array
 
 

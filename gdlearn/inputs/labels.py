@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gdlearn.support.cells import as_array, is_missing
+from gdlearn.inputs.cells import as_array, is_missing
 from gdlearn.support.errors import warn
 from gdlearn.support.types import Array
 
