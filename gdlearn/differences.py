@@ -17,6 +17,32 @@ from gdlearn.support.types import Array
 RUNG = 4.0  # each step is this much shorter than the one before
 
 
+def central_difference(f: Callable[[Array], Any], theta: Array, v: Array) -> Any:
+    """(f(theta + h v) - f(theta - h v)) / 2h: the slope of f along v. f may return a vector.
+
+    The truncation error grows as h^2 and the rounding error as eps / h. Their sum is least
+    when the step is about eps^(1/3) of the size of the parameters that v moves.
+    """
+    length = np.abs(v)
+    if not length.any():
+        return 0 * f(theta)
+    size = max(float(np.abs(theta) @ (length / length.sum())), 1.0)
+    h = float(np.finfo(theta.dtype).eps) ** (1 / 3) * size / float(length.max())
+    return (f(theta + h * v) - f(theta - h * v)) / (2 * h)
+
+
+def numerical_gradient(f: Callable[[Array], float], theta: Array) -> Array:
+    """The central difference along each axis, shaped like theta."""
+    axes = (_axis(theta, i) for i in range(len(theta)))
+    return np.array([central_difference(f, theta, v) for v in axes], theta.dtype)
+
+
+def _axis(theta: Array, i: int) -> Array:
+    v = np.zeros_like(theta)
+    v[i] = 1
+    return v
+
+
 @dataclass(frozen=True)
 class Slopes:
     """All are shaped (components,). At a kink the two sides are `central` -+ `half_jump`."""
