@@ -1,6 +1,5 @@
 """The figures show the real numbers, and survive whatever a run or a user's text does."""
 
-import base64
 import io
 import pickle
 import re
@@ -12,10 +11,16 @@ import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
-from matplotlib.colors import to_hex
+from clocks import Clock
+from matplotlib.backend_bases import MouseEvent
+from matplotlib.colors import to_hex, to_rgb
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 
 import gdlearn as gd
 from gdlearn import plot
@@ -26,6 +31,7 @@ x, y = gd.datasets.four_samples()
 A = np.column_stack([x, np.ones(4)])
 LIMIT = 2 / np.linalg.eigvalsh(A.T @ A)[-1]
 valley = gd.datasets.valley
+CLICK = "button_press_event"
 AWKWARD = ["$x^$", "_hidden", "<b>", r"a\$b"]
 
 
@@ -55,8 +61,24 @@ def line(ax, label):
     return found
 
 
-def legend(ax):
-    return [text.get_text() for text in ax.get_legend().get_texts()]
+def names(ax):
+    """The names beside the curves, and those in the legend."""
+    in_legend = ax.get_legend().get_texts() if ax.get_legend() else []
+    return [text.get_text() for text in [*ax.texts, *in_legend]]
+
+
+def pixels(figure):
+    figure.canvas.draw()
+    return np.asarray(figure.canvas.buffer_rgba(), float)[::-1, :, :3] / 255
+
+
+def colour_at(ax, point):
+    across, up = ax.transData.transform(point).astype(int)
+    return pixels(ax.figure)[up, across]
+
+
+def luminance(colour):
+    return np.array(to_rgb(colour)) ** 2.2 @ [0.2126, 0.7152, 0.0722]
 
 
 def drawn_text(ax):
@@ -68,8 +90,8 @@ def drawn_text(ax):
 
 
 def assert_contours_follow(ax, f, rtol=0.02):
-    (lines,) = ax.collections
-    assert len(lines.levels) > 10
+    _, lines = ax.collections
+    assert len(lines.levels) == 10
     for level, path in list(zip(lines.levels, lines.get_paths(), strict=True))[3:]:
         on_line = path.vertices[path.codes != path.CLOSEPOLY]
         assert_allclose([f(*point) for point in on_line[::5]], level, rtol=rtol)
@@ -93,19 +115,19 @@ def test_without_matplotlib_a_figure_gives_the_install_command(monkeypatch):
 def test_a_figure_uses_the_given_axes_labels_them_and_changes_nothing_else(name):
     data = gd.datasets.xor() if name == "regions" else (x, y)
     model = (gd.LogisticRegression(max_steps=3) if name == "regions" else textbook()).fit(*data)
-    before, settings, ax = pickle.dumps(model._fit.run), dict(plt.rcParams), plt.subplots()[1]
+    before, settings, ax = pickle.dumps(model.trace_), dict(plt.rcParams), plt.subplots()[1]
     keywords = {} if name == "loss" else {"X": data[0], "y": data[1]}
     assert getattr(plot, name)(model, **keywords, ax=ax) is ax
     assert ax.get_xlabel()
     assert ax.get_ylabel()
     assert len(plt.get_fignums()) == 1
     assert dict(plt.rcParams) == settings
-    assert pickle.dumps(model._fit.run) == before
+    assert pickle.dumps(model.trace_) == before
 
 
-def test_runs_differ_in_colour_dashes_and_markers():
+def test_runs_differ_in_colour_and_markers():
     lines = plot.loss({k: roll() for k in "abc"}).lines
-    for feature in ("color", "linestyle", "marker"):
+    for feature in ("color", "marker"):
         assert len({plt.getp(line, feature) for line in lines}) == 3
 
 
@@ -119,6 +141,37 @@ def test_names_of_columns_and_classes_are_drawn_as_they_are_written():
     X = pd.DataFrame(gd.datasets.xor()[0], columns=["$a^$", "_b"])
     model = gd.LogisticRegression(max_steps=5).fit(X, AWKWARD)
     assert drawn_text(plot.regions(model, X, AWKWARD)) >= {*AWKWARD, "$a^$", "_b"}
+
+
+@pytest.mark.parametrize("theme", ["default", "dark_background", plot.LIGHT, plot.DARK])
+def test_every_line_and_name_stands_out_from_the_background(theme):
+    wide = textbook(init=None).fit(WIDE / 100, y)
+    with plt.style.context(theme):
+        drawn = plot.contours(valley, roll()), plot.rates(textbook(), x, y), plot.fit(wide, WIDE, y)
+    for ax in drawn:
+        for artist in [*ax.lines, *ax.texts]:
+            low, high = sorted(map(luminance, [artist.get_color(), ax.get_facecolor()]))
+            assert (high + 0.05) / (low + 0.05) > 3  # WCAG's least contrast for graphics
+
+
+def test_names_stand_inside_the_axes_and_cover_no_path_and_no_other_name():
+    ax = plot.contours(valley, {"slow": roll(0.1), "zigzag": roll(0.45, 20)})
+    ax.figure.canvas.draw()
+    boxes = [text.get_window_extent() for text in ax.texts]
+    assert set(names(ax)) == {"slow", "zigzag", "start", "minimum"}
+    assert ax.get_legend() is None
+    for box in boxes:
+        assert ax.bbox.contains(*box.p0)
+        assert ax.bbox.contains(*box.p1)
+        assert box.count_overlaps(boxes) == 1
+        for path in line(ax, "slow"), line(ax, "zigzag"):
+            assert not path.get_path().transformed(ax.transData).intersects_bbox(box, filled=False)
+
+
+def test_a_second_call_on_the_same_axes_takes_a_new_colour_and_names_each_curve_once():
+    ax = plot.loss({"b": roll(0.1)}, ax=plot.loss({"a": roll()}))
+    assert sorted(names(ax)) == ["a", "b"]
+    assert line(ax, "a").get_color() != line(ax, "b").get_color()
 
 
 # Loss curves
@@ -135,13 +188,12 @@ def test_two_epochs_of_four_rows_in_pairs_are_four_steps_and_eight_gradients(aga
     assert_array_equal(curve.get_ydata(), model.trace_.loss)
 
 
-def test_validation_loss_is_a_dotted_curve_of_the_same_colour():
-    model = textbook(validation_fraction=0.25, random_state=0).fit(x, y)
-    ax = plot.loss(model)
-    held_out = line(ax, "validation")
-    assert_array_equal(held_out.get_ydata(), model.trace_.validation_loss)
-    assert held_out.get_linestyle() == ":"
-    assert held_out.get_color() == line(ax, "training").get_color()
+def test_the_validation_loss_has_its_own_colour_and_its_best_step_is_marked():
+    trace = replace(made_up([4, 3, 2, 1]), validation_loss=np.array([5, 4, 3.5, 6]))
+    ax = plot.loss(trace)
+    assert_array_equal(line(ax, "validation").get_ydata(), trace.validation_loss)
+    assert line(ax, "validation").get_color() != line(ax, "training").get_color()
+    assert line(ax, "best: step 2").get_xdata()[0] == 2
 
 
 @pytest.mark.parametrize(
@@ -171,7 +223,7 @@ def test_a_diverged_run_is_named_so_and_does_not_wreck_the_axes(end):
     runs = {"calm": roll(), "wild": wild}
     for ax in plot.loss(runs), plot.contours(valley, runs):
         ax.figure.canvas.draw()
-        assert "wild (diverged)" in legend(ax)
+        assert "wild (diverged)" in names(ax)
         assert np.abs(ax.axis()).max() < 2000
 
 
@@ -190,7 +242,7 @@ def test_half_a_million_checks_are_thinned_but_keep_their_ends_and_a_lone_spike(
     assert len(steps) < 5000
     assert {0, 123_457, 499_999} <= set(steps)
     assert_array_equal(drawn, losses[steps])
-    across = line(plot.contours(valley, trace), "descent").get_xdata()
+    across = line(plot.contours(valley, {"descent": trace}), "descent").get_xdata()
     assert len(across) < 5000
     assert (across[0], across.max(), across[-1]) == (2, 9, 1)
 
@@ -199,7 +251,7 @@ def test_half_a_million_checks_are_thinned_but_keep_their_ends_and_a_lone_spike(
 
 
 def test_a_path_on_a_function_has_the_points_that_theory_gives():
-    ax, t = plot.contours(valley, roll(0.4)), np.arange(11)
+    ax, t = plot.contours(valley, {"descent": roll(0.4)}), np.arange(11)
     expected = [-5 * (1 - 0.4 * 0.2) ** t, -2 * (1 - 0.4 * 4) ** t]
     assert_allclose(line(ax, "descent").get_data(), expected, atol=1e-8)
     assert_contours_follow(ax, lambda a, b: 0.1 * a * a + 2 * b * b)
@@ -232,6 +284,46 @@ def test_contours_of_100_000_rows_are_the_loss_of_them_all_around_the_least_squa
     assert_contours_follow(ax, lambda w, b: np.mean((w * age + b - target) ** 2) / 2)
     assert_allclose(line(ax, "minimum").get_xydata()[0], np.polyfit(age, target, 1))
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("coefficient of age", "intercept")
+
+
+@pytest.mark.parametrize("theme", [plot.LIGHT, plot.DARK])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_valley_is_darker_than_its_surroundings_and_a_hill_is_lighter(theme, sign):
+    with plt.style.context(theme):
+        ax = plot.contours(lambda t: sign * (t @ t))
+    pixels(ax.figure)  # which settles the layout
+    assert sign * (colour_at(ax, (1.3, 1.3)) - colour_at(ax, (0, 0))).sum() > 0.5
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (3.7e-9, 0), (-42, 0), (1, 1000)])
+def test_levels_are_round_numbers(scale, offset):
+    levels = plot.contours(lambda t: scale * valley(t) + offset, roll()).collections[0].levels
+    assert_allclose([float(f"{level - offset:.2g}") for level in levels], levels - offset)
+
+
+@pytest.mark.parametrize(("steps", "marked"), [(100, None), (101, [-1])])
+def test_a_path_has_a_marker_at_every_step_or_only_at_its_end(steps, marked):
+    ax = plot.contours(valley, {"run": roll(0.01, steps)})
+    assert line(ax, "run").get_markevery() == marked
+
+
+def test_in_three_dimensions_a_path_lies_on_the_surface():
+    trace = roll()
+    a, b, height = line(plot.surface(valley, {"run": trace}), "run").get_data_3d()
+    assert_allclose(np.column_stack([a, b]), trace.path)
+    assert_allclose(height, 0.1 * a * a + 2 * b * b)
+    with pytest.raises(TypeError, match='projection="3d"'):
+        plot.surface(valley, ax=plt.subplots()[1])
+
+
+def test_on_a_parabola_the_points_shrink_geometrically_and_each_tangent_has_the_slope_2x():
+    trace = gd.minimize(np.square, [10], gd.BatchGD(0.2), max_steps=3)
+    _, tangents, run, _ = plot.tangents(np.square, trace).lines
+    expected = 10 * 0.6 ** np.arange(4)
+    assert_allclose(run.get_xydata()[:: run.get_markevery()].T, [expected, expected**2])
+    left, right, _ = tangents.get_xydata().reshape(-1, 3, 2).transpose(1, 2, 0)
+    assert_allclose((right[1] - left[1]) / (right[0] - left[0]), 2 * expected)
+    assert_allclose((left + right) / 2, [expected, expected**2])
 
 
 def test_a_flight_from_which_a_run_came_back_does_not_set_the_view():
@@ -298,11 +390,15 @@ def test_each_point_of_well_separated_classes_lies_in_the_region_of_its_own_colo
     ax = plot.regions(gd.LogisticRegression(l2=0.01).fit(X, labels), X, labels)
     for point, label in zip(X, labels, strict=True):
         dots = line(ax, str(label))
-        (region,) = (
-            c for c in ax.collections if c.filled and c.get_paths()[0].contains_point(point)
+        (shade,) = (
+            colour[:3]
+            for bands in ax.collections
+            for band, colour in zip(bands.get_paths(), bands.get_facecolor(), strict=False)
+            if band.contains_point(point)
         )
         assert_array_equal(dots.get_xydata(), [point])
-        assert to_hex(region.get_facecolor()[0]) == to_hex(dots.get_color())
+        share = (1 - shade) / (1 - np.array(to_rgb(dots.get_color())))  # of it, mixed with white
+        assert_allclose(share, share[0])
 
 
 def test_columns_in_another_order_are_matched_by_name():
@@ -312,7 +408,61 @@ def test_columns_in_another_order_are_matched_by_name():
     assert_array_equal(line(ax, "q").get_xydata(), [[1, 20]])
 
 
-# Gradients by layer
+def test_the_shades_change_where_the_probability_is_a_multiple_of_a_tenth():
+    X, labels = [[-3, -1], [3, 1]], [0, 1]
+    ax = plot.regions(gd.LogisticRegression(init=[1, 0, 0], max_steps=0).fit(X, labels), X, labels)
+    _, second = (bands for bands in ax.collections if bands.filled)
+    edges = np.array([band.vertices[:, 0].min() for band in second.get_paths()])
+    assert_allclose(1 / (1 + np.exp(-edges)), [0.5, 0.6, 0.7, 0.8, 0.9], atol=1e-4)
+
+
+def test_a_pipeline_is_drawn_through_all_its_steps():
+    model = make_pipeline(PolynomialFeatures(2), gd.LinearRegression()).fit(x[:, None], y)
+    across, up = line(plot.fit(model, x[:, None], y), "fit").get_data()
+    assert_allclose(up, np.polyval(np.polyfit(x, y, 2), across))
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame])
+def test_a_pipeline_that_picks_its_columns_by_name_has_regions(table):
+    X, labels = table({"a": [-1.0, -1, 1, 1], "b": [0.0, 1, 0, 1]}), ["p", "p", "q", "q"]
+    only_a = make_column_transformer((StandardScaler(), ["a"]))
+    ax = plot.regions(make_pipeline(only_a, gd.LogisticRegression(l2=1)).fit(X, labels), X, labels)
+    boundary = next(lines for lines in ax.collections if not lines.filled)
+    assert_allclose(boundary.get_paths()[0].vertices[:, 0], 0, atol=1e-6)
+
+
+def test_a_pipeline_on_text_columns_has_its_predictions_against_actual_values():
+    X = pd.DataFrame({"kind": list("aabb"), "town": list("cccc")})
+    model = make_pipeline(OneHotEncoder(sparse_output=False), gd.LinearRegression()).fit(X, y)
+    assert_allclose(line(plot.fit(model, X, y), "data").get_ydata(), [8, 8, 16.25, 16.25])
+
+
+def test_an_object_with_nothing_but_predict_has_regions():
+    class Rule:
+        def predict(self, X):
+            return np.where(np.asarray(X)[:, 1] > 0.25, "high", "low")
+
+    ax = plot.regions(Rule(), [[0, 0], [1, 1]], ["low", "high"])
+    boundary = next(lines for lines in ax.collections if not lines.filled)
+    assert_allclose(boundary.get_paths()[0].vertices[:, 1], 0.25, atol=0.01)
+
+
+def test_held_out_rows_are_drawn_hollow():
+    ax = plot.fit(textbook().fit(x, y), x, y, X_val=[2, 6], y_val=[8, 14])
+    assert_array_equal(line(ax, "held out").get_data(), [[2, 6], [8, 14]])
+    assert to_hex(line(ax, "held out").get_markerfacecolor()) == to_hex(ax.get_facecolor())
+
+
+# Inside a network
+
+
+def test_each_units_weights_are_an_image_row_by_row_with_0_in_the_middle_of_the_scale():
+    W = np.arange(12.0).reshape(6, 2)
+    model = gd.MLPRegressor(2, init=[(W, 0), ([[1], [1]], 0)], standardize=False, max_steps=0)
+    first, second = plot.weights(model.fit(np.eye(6), range(6)), shape=(2, 3)).images
+    assert_array_equal(first.get_array(), [[0, 2, 4], [6, 8, 10]])
+    assert_array_equal(second.get_array(), [[1, 3, 5], [7, 9, 11]])
+    assert first.norm(0) == second.norm(0) == 0.5
 
 
 def chain(weight, **changes):
@@ -369,7 +519,7 @@ def test_beyond_least_squares_the_limit_is_called_local():
 
 def test_adam_has_no_limit_to_mark():
     ax = plot.rates(gd.LinearRegression(optimizer=gd.Adam(0.1)), x, y, steps=2)
-    assert not any("limit" in label for label in legend(ax))
+    assert not any("limit" in label for label in names(ax))
 
 
 # Animation
@@ -394,11 +544,38 @@ def test_frames_go_step_by_step_at_first_and_end_at_the_longest_runs_last_step()
 
 
 @pytest.mark.parametrize(("steps", "n_frames"), [(0, 1), (20, 3)])
-def test_in_a_notebook_an_animation_is_one_gif_and_leaves_no_still_figure(steps, n_frames):
+def test_in_a_notebook_an_animation_is_a_player_and_leaves_no_still_figure(steps, n_frames):
     html = plot.animate(textbook(max_steps=steps).fit(x, y), X=x, y=y, frames=3)._repr_html_()
-    data = re.fullmatch(r'<img [^>]*src="data:image/gif;base64,(.*)">', html)[1]
-    assert Image.open(io.BytesIO(base64.b64decode(data))).n_frames == n_frames
+    assert html.count("data:image/png;base64") == n_frames
+    assert 'title="Pause"' in html
+    assert 'type="range"' in html
+    assert re.search(r"new Animation\([^;]*; anim\w+.play_animation", html)
     assert not plt.get_fignums()
+
+
+def test_a_click_pauses_an_animation_and_its_timer_stops_once_the_figure_is_closed(monkeypatch):
+    clock = Clock(monkeypatch)
+    ax = plot.animate(np.square, gd.minimize(np.square, [1], gd.BatchGD(0.1), max_steps=5)).ax
+    clock.tick(2)
+    assert ax.get_title("right") == "step 1"
+    ax.figure.canvas.callbacks.process(CLICK, MouseEvent(CLICK, ax.figure.canvas, 9, 9))
+    clock.tick(2)
+    assert (ax.get_title("right"), clock.is_running) == ("step 1", True)
+    plt.close(ax.figure)  # like ipympl, Agg sends no close event
+    plt.figure()  # which takes over its number
+    clock.tick(1)
+    assert not clock.is_running
+
+
+def test_saving_an_animation_on_a_dense_screen_keeps_its_size_and_its_figures(tmp_path):
+    animation = plot.animate(valley, roll(steps=1))
+    canvas = animation.ax.figure.canvas
+    canvas._set_device_pixel_ratio(2)
+    animation.save(tmp_path / "descent.gif")
+    animation.ax.figure.savefig(tmp_path / "later.png")
+    for path in tmp_path.iterdir():
+        with Image.open(path) as image:
+            assert image.size == (640, 480)
 
 
 # Bad input
@@ -424,6 +601,12 @@ def wide_classifier():
         (lambda: plot.contours(valley, X=x, y=y), ValueError, "Leave them out"),
         (lambda: plot.contours(wide_classifier(), X=WIDE, y=LABELS), ValueError, "has 4"),
         (lambda: plot.contours(valley, wide_classifier()), ValueError, "runs must have 2"),
+        (lambda: plot.tangents(np.sum, roll()), ValueError, "runs must have 1"),
+        (lambda: plot.fit(roll(), x, y), TypeError, "a method predict"),
+        (lambda: plot.fit(textbook().fit(x, y), x, y, X_val=x), ValueError, "both X_val and y_val"),
+        (lambda: plot.weights(wide_classifier()), ValueError, "Pass shape="),
+        (lambda: plot.weights(wide_classifier(), layer=2), ValueError, "from 1 to 1"),
+        (lambda: plot.weights(gd.MLPClassifier()), gd.NotFittedError, "Call fit"),
         (lambda: plot.fit(textbook(), x, y), gd.NotFittedError, "Call fit"),
         (lambda: plot.fit(textbook().fit(x, y), x, y[:3]), ValueError, "y has 3"),
         (lambda: plot.fit(wide_classifier(), WIDE, LABELS), ValueError, "plot.regions"),

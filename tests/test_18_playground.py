@@ -91,9 +91,33 @@ def test_a_playground_works_for_as_long_as_its_figure_lives():
     assert_allclose(drawn_path(ax)[0], (4, 1), atol=0.03)
 
 
+def test_the_data_are_shown_with_the_line_on_which_the_run_ends(playground):
+    rows, _, last = playground.data.lines
+    assert_array_equal(rows.get_data(), [x, y])
+    slope, intercept = playground.trace.theta
+    assert_allclose(last.get_ydata(), slope * last.get_xdata() + intercept)
+
+
+@pytest.mark.parametrize("start", [[3], [3, -2]])
+def test_on_a_bare_bowl_each_step_shrinks_theta_by_1_minus_twice_the_rate(start):
+    playground = plot.playground(lambda t: t @ t, start, steps=5)
+    playground.rate.set_val(0.1)
+    assert_allclose(playground.trace.path, np.outer(0.8 ** np.arange(6), start))
+    click(playground.map, (1, 0.5))
+    assert_allclose(playground.trace.path[0], [1, 0.5][: len(start)], atol=0.03)
+    playground.rate.set_val(playground.rate.valmax * 100)
+    assert playground.figure.get_suptitle().startswith("Diverged")
+    plt.close("all")
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
-    [({"X": x}, "both X and y"), ({"X": A, "y": y}, "one column"), ({"steps": 0}, "steps must")],
+    [
+        ({"X": x}, "both X and y"),
+        ({"X": A, "y": y}, "one column"),
+        ({"steps": 0}, "steps must"),
+        ({"X": np.sum}, "Pass a start"),
+    ],
 )
 def test_bad_input_is_named_with_its_fix(arguments, words):
     with pytest.raises(ValueError, match=words):

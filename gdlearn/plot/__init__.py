@@ -7,12 +7,17 @@ Each takes `ax=None` and returns the axes. None calls `show` or changes matplotl
 from gdlearn.plot.animation import Animation, animate
 from gdlearn.plot.curves import loss
 from gdlearn.plot.layers import gradients
-from gdlearn.plot.paths import contours
+from gdlearn.plot.paths import contours, surface
 from gdlearn.plot.predictions import fit, regions
 from gdlearn.plot.sliders import Playground, playground
+from gdlearn.plot.slopes import tangents
 from gdlearn.plot.stability import rates
+from gdlearn.plot.style import DARK, LIGHT
+from gdlearn.plot.units import weights
 
 __all__ = [
+    "DARK",
+    "LIGHT",
     "Animation",
     "Playground",
     "animate",
@@ -23,4 +28,7 @@ __all__ = [
     "playground",
     "rates",
     "regions",
+    "surface",
+    "tangents",
+    "weights",
 ]

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from base64 import b64encode
+import re
 from collections.abc import Callable
 from io import BytesIO
 from itertools import cycle
 from os import PathLike, fspath
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gdlearn.estimators.base import Estimator
-from gdlearn.plot import style
-from gdlearn.plot.inputs import Runs
-from gdlearn.plot.paths import Path, draw_scene
+from gdlearn.plot import live
+from gdlearn.plot.inputs import Runs, read_runs, runs_on
+from gdlearn.plot.paths import draw_contours
+from gdlearn.plot.slopes import draw_tangents
+from gdlearn.plot.style import mpl
+from gdlearn.plot.surfaces import Surface
 from gdlearn.support.extras import require
 from gdlearn.support.settings import count
 from gdlearn.support.types import Array
@@ -23,7 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from numpy.typing import ArrayLike
 
-FRAME_MS, LAST_FRAME_MS = 80, 1500
+FRAME_MS, LAST_FRAME_MS = 100, 1500
 
 
 def animate(
@@ -35,91 +40,110 @@ def animate(
     frames: int = 60,
     ax: Axes | None = None,
 ) -> Animation:
-    """`contours`, with the paths growing step by step, in at most `frames` frames.
-
-    It plays as the last expression of a notebook cell, or in a window after `plt.show()`.
-    `.save("descent.gif")` writes it to a file.
-    """
+    """`contours`, or `tangents` for one variable, step by step, in at most `frames` frames."""
     frames = count("frames", frames, at_least=2)
     if runs is None and not hasattr(surface, "trace_"):
         raise ValueError("There is no descent to animate. Pass runs, or fit the model first.")
-    return Animation(*draw_scene(surface, runs, X, y, ax), frames)
+    is_curve = runs is not None and len(read_runs(runs)[0][1].theta) == 1
+    draw: Any = draw_tangents if is_curve else draw_contours
+    axes, paths = draw(Surface.read(surface, X, y), runs_on(surface, runs, 2 - is_curve), ax)
+    for path in paths:  # a faint copy of the whole run, for its name to stand beside
+        (copy,) = axes.plot(*path.line.get_data())
+        copy.update_from(path.line)
+        copy.set(alpha=0.2, markevery=path.line.get_markevery(), label="")
+
+    def show(step: int) -> None:
+        for path in paths:
+            path.show(step)
+
+    steps = np.unique(np.concatenate([path.steps for path in paths]))
+    return Animation(axes, show, frame_steps(steps, frames))
 
 
 class Animation:
-    """What `animate` returns. `steps` holds the step that each frame shows, and `ax` the axes."""
+    """A moving figure. `steps` holds the step that each frame shows, and `ax` the axes.
 
-    def __init__(self, ax: Axes, paths: list[Path], frames: int):
-        self.ax, self._paths = ax, paths
+    As the last expression of a notebook cell it shows a player that can pause and scrub.
+    After `plt.show()` it plays in a window, where a click pauses it.
+    """
+
+    def __init__(self, ax: Axes, show: Callable[[int], None], steps: Array):
+        self.ax, self.steps, self._show = ax, steps, show
         self._figure: Any = ax.figure.figure  # the whole figure, also from within a subfigure
-        self.steps = _frame_steps(np.unique(np.concatenate([p.steps for p in paths])), frames)
-        self._clock = ax.set_title(f"step {self.steps[-1]:,}", loc="right")
-
-        # A legend would otherwise dodge the growing paths from frame to frame.
+        self._clock = ax.set_title("", loc="right", fontsize="medium", fontweight="normal")
+        self.show(steps[-1])
         self._figure.draw_without_rendering()
-        legend: Any = ax.get_legend()
-        legend.set_loc(tuple(ax.transAxes.inverted().transform(legend.get_window_extent().p0)))
+        for axes in self._figure.axes:  # or a legend would dodge the paths from frame to frame
+            if legend := axes.get_legend():
+                corner = axes.transAxes.inverted().transform(legend.get_window_extent().p0)
+                legend.set_loc(tuple(corner))
 
-        # The timer only ever ticks in a window.
-        canvas, upcoming = self._figure.canvas, cycle(self.steps)
-        timer = canvas.new_timer(interval=FRAME_MS)
-        timer.add_callback(lambda: self._show(next(upcoming)))
-        timer.add_callback(canvas.draw_idle)
-        canvas.mpl_connect("close_event", lambda _: timer.stop())
-        timer.start()
+        self._upcoming, self._is_paused = cycle(steps), False
+        live.on_click(self._figure, self._pause)
+        self._timer = live.timer(self._figure, FRAME_MS, self._advance)
+        self._timer.start()
+
+    def show(self, step: int) -> None:
+        """Set the figure to this step."""
+        self._show(step)
+        self._clock.set_text(f"step {step:,}")
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a GIF that loops."""
         if not fspath(path).lower().endswith(".gif"):
             raise ValueError(f'path must end in ".gif", as in "descent.gif"; got {path!r}.')
-        self._write_gif(path)
+        pillow, images = require("PIL.Image", "plot"), []  # matplotlib depends on it
 
-    def _repr_html_(self) -> str:
-        """A GIF, which plays with no script, click or video encoder."""
-        self._write_gif(gif := BytesIO())
-        style.pyplot().close(self._figure)  # or the notebook would show it again, as a still
-        data = b64encode(gif.getvalue()).decode()
-        return f'<img alt="Paths of descent on loss contours" src="data:image/gif;base64,{data}">'
+        def grab() -> None:
+            self._figure.savefig(file := BytesIO(), format="tiff")
+            images.append(pillow.open(file).convert("RGB"))
 
-    def _show(self, step: int) -> None:
-        for path in self._paths:
-            path.show(int(np.searchsorted(path.steps, step, side="right")))
-        self._clock.set_text(f"step {step:,}")
-
-    def _write_gif(self, file: Any) -> None:
-        images = self._images()
-        # One palette for all frames, from the fullest, is quick and does not flicker.
-        palette = images[-1].quantize()
+        self._each_frame(grab)
+        # One palette for all frames is quick, and does not flicker.
+        samples = np.vstack([images[0], images[len(images) // 2], images[-1]])
+        palette = pillow.fromarray(samples).quantize(method=pillow.Quantize.FASTOCTREE)
         first, *rest = (image.quantize(palette=palette, dither=0) for image in images)
         duration = [FRAME_MS] * len(rest) + [LAST_FRAME_MS]
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
+        first.save(path, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
 
-    def _images(self) -> list[Any]:
-        """The frames. What stands still is drawn once, and what moves is drawn over it."""
-        pillow = require("PIL.Image", "plot")  # matplotlib depends on it
-        in_front = [*self.ax.lines, self._clock, self.ax.get_legend()]
-        artists: list[Any] = sorted(filter(None, in_front), key=lambda artist: artist.get_zorder())
-        own_canvas, images = self._figure.canvas, []
-        canvas = require("matplotlib.backends.backend_agg", "plot").FigureCanvasAgg(self._figure)
-        try:
-            style.pyplot().setp(artists, animated=True)  # which leaves them out of `draw`
-            canvas.draw()
-            background = canvas.copy_from_bbox(self._figure.bbox)
-            for step in self.steps:
-                self._show(step)
-                canvas.restore_region(background)
-                for artist in artists:
-                    self._figure.draw_artist(artist)
-                images.append(pillow.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
-        finally:
-            style.pyplot().setp(artists, animated=False)
-            self._figure.set_canvas(own_canvas)
-        return images
+    def _repr_html_(self) -> str:
+        """matplotlib's player, with the frames inside it, set playing."""
+        writer = mpl("animation").HTMLWriter(1000 / FRAME_MS, embed_frames=True, embed_limit=np.inf)
+        with TemporaryDirectory() as folder:
+            page = Path(folder, "player.html")
+            with writer.saving(self._figure, page, dpi=None):
+                self._each_frame(writer.grab_frame)
+            html = page.read_text()
+        mpl("pyplot").close(self._figure)  # or the notebook would show it again, as a still
+        return re.sub(r"(anim\w+) = new Animation\([^;]*;", r"\g<0> \1.play_animation();", html)
+
+    def _each_frame(self, grab: Callable[[], None]) -> None:
+        """Show and grab each frame, all in the layout and the size of the last one."""
+        engine = self._figure.get_layout_engine()
+        self.show(self.steps[-1])
+        self._figure.draw_without_rendering()
+        still = {"figure.constrained_layout.use": False, "figure.autolayout": False}
+        with mpl("pyplot").rc_context(still | {"savefig.bbox": None}):
+            self._figure.set_layout_engine(None)
+            try:
+                for step in self.steps:
+                    self.show(step)
+                    grab()
+            finally:
+                self._figure.set_layout_engine(engine)
+
+    def _advance(self) -> None:
+        if not self._is_paused:
+            self.show(next(self._upcoming))
+            self._figure.canvas.draw_idle()
+
+    def _pause(self, _click: Any) -> None:
+        self._is_paused = not self._is_paused
 
 
-def _frame_steps(steps: Array, frames: int) -> Array:
+def frame_steps(steps: Array, frames: int) -> Array:
     """Some of the steps: one at a time at first, where most happens, then ever further apart."""
     n = min(frames, len(steps))
-    skipped = (len(steps) - n) * np.linspace(0, 1, n) ** 4
+    skipped = (len(steps) - n) * np.linspace(0, 1, n) ** 3
     chosen: Array = steps[np.arange(n) + skipped.round().astype(int)]
     return chosen

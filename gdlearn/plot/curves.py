@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from gdlearn.plot import style
+from gdlearn.plot import scales, style
 from gdlearn.plot.inputs import Runs, read_runs
+from gdlearn.plot.labels import name_curves
 from gdlearn.support.settings import choice
 from gdlearn.support.types import Array
 from gdlearn.trace import Trace
@@ -28,36 +29,41 @@ def loss(
     against: Literal["steps", "epochs", "gradients"] = "steps",
     ax: Axes | None = None,
 ) -> Axes:
-    """The loss at each check, and the validation loss, dotted, where there is one.
+    """The loss at each check, and the validation loss where there is one.
 
     against: "steps", "epochs", or "gradients": the single-sample gradients spent, which is
         the fair measure of work between batch sizes.
     """
     field, unit = CLOCKS[choice("against", against, CLOCKS)]
-    traces, ax = read_runs(runs), style.axes(ax)
+    traces = read_runs(runs)
+    ax, theme = style.axes(ax)
+    first = sum(line.get_gid() == "loss" for line in ax.lines)  # earlier calls keep their colours
     in_view = []
-    for k, (label, trace) in enumerate(traces, start=len(ax.lines)):
-        for values, own in _curves(label, trace):
-            kept = style.thin(values)
-            x, y = getattr(trace, field)[kept], style.drawable(values[kept])
-            ax.plot(x, y, markevery=[-1], **style.look(k, **own))
-            in_view.append(_worth_seeing(trace, y))
-    style.frame_losses(ax, np.concatenate(in_view))
+    for k, (name, trace) in enumerate(traces, start=first):
+        clock, has_validation = getattr(trace, field), not np.isnan(trace.validation_loss).all()
+        curves = [(trace.loss, theme.series(k, label=name or "training" * has_validation))]
+        if has_validation:
+            # Among several runs a colour stands for a run. Alone, each curve has its own.
+            look = theme.series(k, linestyle=":") if len(traces) > 1 else theme.series(k + 1)
+            label = f"{name}, validation" if name else "validation"
+            curves.append((trace.validation_loss, look | {"label": label}))
+        for values, look in curves:
+            kept = scales.thin(values)
+            losses = scales.drawable(values[kept])
+            ax.plot(clock[kept], losses, markevery=[-1], gid="loss", **look)
+            in_view.append(_worth_seeing(trace, losses))
+        if has_validation and len(traces) == 1:
+            best = np.nanargmin(trace.validation_loss)
+            ax.axvline(clock[best], **theme.guide(f"best: step {trace.step[best]:,}"))
+    scales.frame_losses(ax, np.concatenate(in_view))
     ax.set(xlabel=unit, ylabel="loss")
-    ax.locator_params(axis="x", nbins=6, integer=against != "epochs", min_n_ticks=1)
-    style.legend(ax)
+    if ax.get_xscale() == "linear":
+        ax.locator_params(axis="x", nbins=6, integer=against != "epochs", min_n_ticks=1)
+    name_curves(ax)
     return ax
-
-
-def _curves(label: str, trace: Trace) -> list[tuple[Array, dict[str, str]]]:
-    """A run's one or two curves, each with what sets it apart."""
-    if np.isnan(trace.validation_loss).all():
-        return [(trace.loss, {"label": label})]
-    held_out = {"label": f"{label}, validation" if label else "validation", "linestyle": ":"}
-    return [(trace.loss, {"label": label or "training"}), (trace.validation_loss, held_out)]
 
 
 def _worth_seeing(trace: Trace, losses: Array) -> Array:
     """The losses that the axes must hold: all, but of a blow-up only the beginning."""
-    bound = style.BLOW_UP * (abs(losses[0]) or 1) if trace.reason == "diverged" else np.inf
+    bound = scales.BLOW_UP * (abs(losses[0]) or 1) if trace.reason == "diverged" else np.inf
     return losses.clip(-bound, bound)

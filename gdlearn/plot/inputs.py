@@ -45,6 +45,24 @@ def read_runs(runs: Runs) -> list[tuple[str, Trace]]:
     return traces
 
 
+def runs_on(surface: Any, runs: Runs | None, n_parameters: int) -> list[tuple[str, Trace]]:
+    """`read_runs` for a picture of the parameters. A fitted model is its own default run."""
+    if runs is None:
+        return read_runs(surface) if hasattr(surface, "trace_") else []
+    traces = read_runs(runs)
+    for _, trace in traces:
+        if len(trace.theta) != n_parameters:
+            raise ValueError(
+                f"runs must have {n_parameters} parameter{'s' * (n_parameters > 1)}, but one has "
+                f"{len(trace.theta):,}. gdlearn.plot.tangents draws 1, contours 2, and loss any."
+            )
+    return traces
+
+
+def fitted_target_names(model: Any) -> tuple[str, ...] | None:
+    return model._fitted.schema.target_names if isinstance(model, Estimator) else None
+
+
 def column_names(names: tuple[str, ...] | None, letter: str, n: int) -> list[str]:
     """A table's own names, or else x, or x1, x2 and so on."""
     if names:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gdlearn.estimators.base import Estimator
-from gdlearn.plot import style
+from gdlearn.plot import scales, style
 from gdlearn.plot.inputs import Posed, named
+from gdlearn.plot.labels import name_curves
 from gdlearn.support.arrays import rms
 from gdlearn.support.types import Array
 
@@ -31,18 +32,18 @@ def gradients(
     `model` may be a mapping of names to models.
     """
     sizes = [(name, _sizes(Posed(one, X, y))) for name, one in named("model", model)]
-    ax = style.axes(ax)
+    ax, theme = style.axes(ax)
     for k, (name, size) in enumerate(sizes, start=len(ax.lines)):
-        ax.plot(np.arange(len(size)) + 1, size, label=name, **style.look(k))
+        ax.plot(np.arange(len(size)) + 1, size, label=name, **theme.series(k, markersize=6))
     # A gradient of exactly 0 is the thing to see, and has no place on a logarithmic axis.
     ax.set_yscale("log" if all(size.min() > 0 for _, size in sizes) else "linear")
     ax.set(xlabel="layer (1 is next to the input)", ylabel="gradient size (RMS of dL/dW)")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
-    style.legend(ax)
+    name_curves(ax)
     return ax
 
 
 def _sizes(posed: Posed) -> Array:
     with np.errstate(all="ignore"):
         sizes = [rms(dL_dW) for dL_dW, _, _ in posed.gradient()]
-    return style.drawable(np.array(sizes))
+    return scales.drawable(np.array(sizes))

@@ -10,8 +10,9 @@ import numpy as np
 from gdlearn.estimators.base import Estimator
 from gdlearn.estimators.guards import read_vector
 from gdlearn.optimizers import BatchGD
-from gdlearn.plot import style
+from gdlearn.plot import scales, style
 from gdlearn.plot.inputs import Posed
+from gdlearn.plot.labels import name_curves
 from gdlearn.support.settings import count
 
 if TYPE_CHECKING:
@@ -50,19 +51,21 @@ def rates(
         for rate in tried
     ]
     diverged = np.array([trace.reason == "diverged" for trace in traces])
-    losses = style.drawable(np.where(diverged, np.nan, [trace.loss[-1] for trace in traces]))
-    first = style.drawable(traces[0].loss[:1])
+    losses = scales.drawable(np.where(diverged, np.nan, [trace.loss[-1] for trace in traces]))
+    first = scales.drawable(traces[0].loss[:1])
 
-    ax = style.axes(ax)
-    ax.plot(tried, losses, label=f"after {steps:,} step{'s' * (steps > 1)}", **style.look(0))
-    ax.axhline(first[0], color="0.5", linestyle=":", label="at the start")
+    ax, theme = style.axes(ax)
+    ax.plot(tried, losses, label=f"after {steps:,} step{'s' * (steps > 1)}", **theme.series(0))
+    ax.axhline(first[0], color=theme.muted, linewidth=1, linestyle=":", label="at the start")
     if limit:
-        ax.axvline(limit, color="black", linestyle="--", label=f"{limit_name}: {limit:.3g}")
+        ax.axvline(
+            limit, color=theme.ink, linewidth=1, linestyle="--", label=f"{limit_name}: {limit:.3g}"
+        )
     if diverged.any():  # they have no loss to show, so they sit on the top edge
-        look = style.look(1, marker="X", markersize=7, linestyle="", zorder=3, clip_on=False)
+        look = theme.series(1, marker="X", markersize=7, linestyle="", zorder=3, clip_on=False)
         marks = tried[diverged], np.ones(diverged.sum())
         ax.plot(*marks, transform=ax.get_xaxis_transform(), label="diverged", **look)
-    style.frame_losses(ax, np.append(losses, first))
+    scales.frame_losses(ax, np.append(losses, first))
     ax.set(xscale="log", xlabel="learning rate", ylabel="loss")
-    style.legend(ax)
+    name_curves(ax)
     return ax

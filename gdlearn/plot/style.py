@@ -1,4 +1,4 @@
-"""What all figures share: axes, colours, literal text, and limits that survive divergence."""
+"""The look that all figures share. Its colours follow the axes, so light and dark both work."""
 
 from __future__ import annotations
 
@@ -9,43 +9,102 @@ import numpy as np
 
 from gdlearn.support.extras import require
 from gdlearn.support.text import printable
-from gdlearn.support.types import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from numpy.typing import ArrayLike
 
-# Okabe and Ito's palette, less the yellow, which is faint on white.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-DASHES = ("-", "--", "-.")
-MARKERS = "os^DvP<X>h"
-HUGE = 1e100  # matplotlib's own arithmetic overflows on the numbers that divergence reaches
-BLOW_UP = 100  # a loss this many times the first one need not be in view
-STRETCHES = 1000  # about as many as a figure has pixels across
+# Blue and orange come first, as they stay apart under every common colour blindness.
+ON_LIGHT = ("#1F6FC5", "#E2600F", "#12916B", "#A24BB5", "#B98A00", "#D1376B", "#5B6675")
+ON_DARK = ("#62B0FF", "#FF9A4D", "#3FD0A0", "#D592E8", "#EBCB4F", "#FF7FA5", "#AEB8C6")
+SLATE = "#7C93B2"  # surfaces take a quiet colour, so that the paths on them stand out
+MARKERS = "osD^vP<X>h"
 
 
-def pyplot() -> ModuleType:
-    return require("matplotlib.pyplot", "plot")
+def _settings(paper: str, ink: str) -> dict[str, Any]:
+    backgrounds = ["figure.facecolor", "axes.facecolor"]
+    foregrounds = ["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"]
+    titles = {"axes.titlelocation": "left", "axes.titlesize": 11, "axes.titleweight": "bold"}
+    return dict.fromkeys(backgrounds, paper) | dict.fromkeys(foregrounds, ink) | titles
 
 
-def axes(ax: Axes | None) -> Axes:
-    """The given axes, or those of a new figure."""
-    if ax is not None and not isinstance(ax, pyplot().Axes):
+LIGHT, DARK = _settings("#FFFFFF", "#222A35"), _settings("#14181F", "#E4E8EE")
+
+
+class Theme:
+    """The colours for these axes: `ink` for text, `paper` behind it, and `colours` for series."""
+
+    def __init__(self, ax: Axes):
+        self.ink = _rgb(ax.xaxis.label.get_color())
+        self._is_dark = is_dark = sum(self.ink) > 1.5
+        is_clear = mpl("colors").to_rgba(ax.get_facecolor())[3] == 0
+        self.paper = _rgb(("black" if is_dark else "white") if is_clear else ax.get_facecolor())
+        self.colours = ON_DARK if is_dark else ON_LIGHT
+        self.muted, self.faint = self.tint(self.ink, 0.68), self.tint(self.ink, 0.25)
+
+    def colour(self, k: int) -> str:
+        return self.colours[k % len(self.colours)]
+
+    def tint(self, colour: Any, share: float) -> tuple[float, ...]:
+        """The paper, with this share of the colour mixed in."""
+        return tuple(share * np.array(_rgb(colour)) + (1 - share) * np.array(self.paper))
+
+    def shade(self, height: float) -> tuple[float, ...]:
+        """A surface's colour at a height from 0 to 1. In either theme, lower is darker."""
+        return self.tint(SLATE, 0.08 + 0.5 * height if self._is_dark else 0.64 - 0.58 * height)
+
+    def series(self, k: int, **changes: Any) -> dict[str, Any]:
+        """The look of series k. Its marker tells it apart without colour too."""
+        return {
+            "color": self.colour(k),
+            "linewidth": 1.8,
+            "marker": MARKERS[k % len(MARKERS)],
+            "markersize": 5,
+            "markeredgecolor": self.paper,
+            "markeredgewidth": 0.6,
+            "zorder": 3 + 0.5 / (1 + k),  # earlier series on top: a baseline is usually given first
+        } | changes
+
+    def point(self, marker: str, **changes: Any) -> dict[str, Any]:
+        """The look of a landmark: "o" for a start, or "*" for a minimum."""
+        face, size = (self.ink, 11) if marker == "*" else (self.paper, 7)
+        edge = self.paper if marker == "*" else self.ink
+        look = {"marker": marker, "markersize": size, "linestyle": "", "color": self.ink}
+        return look | {"markerfacecolor": face, "markeredgecolor": edge, "zorder": 4} | changes
+
+    def guide(self, label: str = "") -> dict[str, Any]:
+        """The look of a line to compare with, such as a limit."""
+        return {"color": self.muted, "linestyle": "--", "linewidth": 1, "label": label}
+
+    def signed(self) -> Any:
+        """A colour map from blue for negative, through the paper for 0, to orange."""
+        colours = [self.colour(0), self.paper, self.colour(1)]
+        return mpl("colors").LinearSegmentedColormap.from_list("signed", colours, 255)
+
+
+def mpl(module: str) -> ModuleType:
+    """A module of matplotlib, which is imported only when a figure is drawn."""
+    return require(f"matplotlib.{module}", "plot")
+
+
+def axes(ax: Axes | None, **keywords: Any) -> tuple[Axes, Theme]:
+    """The given axes or those of a new figure, with a light frame, and their theme."""
+    if ax is not None and not isinstance(ax, mpl("pyplot").Axes):
         raise TypeError(f"ax must be one matplotlib Axes, as from plt.subplots(); got {ax!r:.60}.")
-    chosen: Axes = ax or pyplot().subplots(layout="constrained")[1]
-    return chosen
+    ax = ax or mpl("pyplot").subplots(layout="constrained", subplot_kw=keywords)[1]
+    theme = Theme(ax)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[:].set_color(theme.faint)
+    ax.tick_params(which="both", color=theme.faint, labelcolor=theme.muted, labelsize="small")
+    return ax, theme
 
 
-def look(k: int, **changes: Any) -> dict[str, Any]:
-    """The style of series k. Dashes and markers tell the series apart without colour too."""
-    return {
-        "color": COLOURS[k % len(COLOURS)],
-        "linestyle": DASHES[k % len(DASHES)],
-        "marker": MARKERS[k % len(MARKERS)],
-        "markersize": 4,
-        "zorder": 2 + 0.5 / (1 + k),  # earlier series on top: a baseline is usually given first
-        **changes,
-    }
+def colour_bar(ax: Axes, filled: Any, label: str, **keywords: Any) -> Any:
+    """A slim key to the colours of `filled`, at the right of the axes."""
+    bar = ax.figure.colorbar(filled, cax=ax.inset_axes((1.025, 0, 0.025, 1)), **keywords)
+    bar.outline.set_visible(False)
+    bar.ax.tick_params(which="both", length=0, labelcolor=Theme(ax).muted, labelsize="x-small")
+    bar.set_label(label, color=Theme(ax).muted, fontsize="small")
+    return bar
 
 
 def literal(text: object) -> str:
@@ -54,47 +113,5 @@ def literal(text: object) -> str:
     return "\N{ZERO WIDTH SPACE}" * words.startswith("_") + words
 
 
-def legend(ax: Axes) -> None:
-    """A legend, if anything has a label."""
-    if n := len(ax.get_legend_handles_labels()[0]):
-        box = ax.legend(loc="best", fontsize="small", ncols=-(-n // 12))
-        box.set_in_layout(False)  # or a long name would squeeze the axes
-
-
-def thin(*columns: Array) -> Array:
-    """The positions worth drawing: the first ones, the last, and each stretch's extremes."""
-    n = len(columns[0])
-    width = -(-n // STRETCHES)
-    kept = [np.arange(min(n, STRETCHES)), np.array([n - 1])]
-    for column in columns:
-        stretches = np.pad(column, (0, -n % width), "edge").reshape(-1, width)
-        starts = np.arange(0, n, width)
-        kept += [starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)]
-    return np.unique(np.concatenate(kept))
-
-
-def drawable(values: ArrayLike) -> Array:
-    """The values, with overflow held at a size that is off the axes but can still be drawn."""
-    return np.asarray(values, float).clip(-HUGE, HUGE)
-
-
-def frame_losses(ax: Axes, losses: Array) -> None:
-    """Fit the y-axis to these losses: logarithmic if none is negative and they span a decade."""
-    if not ax.get_autoscaley_on():  # earlier curves, here or on a shared axis, stay in view
-        losses = np.append(losses, ax.get_ylim())
-    losses = np.clip(losses[np.isfinite(losses)], -HUGE / 1e10, HUGE / 1e10)
-    positive = losses[losses > 1 / HUGE]
-    if len(positive) and losses.min() >= 0 and positive.max() > 10 * positive.min():
-        ax.set_yscale("log")  # a loss of exactly 0 drops off the bottom
-        ax.set_ylim(*np.exp(padded(np.log(positive))))
-    elif len(losses):
-        ax.set_yscale("linear")
-        ax.set_ylim(*padded(losses))
-
-
-def padded(values: Array) -> tuple[float, float]:
-    """The range of the values, with a margin. It is never empty."""
-    low, high = float(values.min()), float(values.max())
-    size = max(abs(low), abs(high))
-    margin = 0.05 * (high - low if high - low > 1e-12 * size else size or 1)
-    return low - margin, high + margin
+def _rgb(colour: Any) -> tuple[float, ...]:
+    return tuple(mpl("colors").to_rgb(colour))

@@ -1,4 +1,4 @@
-"""A loss over two parameters: the part of it to show, and its contour lines."""
+"""A loss over two parameters: the part of it to show, and its filled contours."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import numpy as np
 from gdlearn.datasets import Landscape
 from gdlearn.estimators.base import Estimator
 from gdlearn.estimators.guards import guarded_function
-from gdlearn.plot import style
+from gdlearn.plot import scales, style
 from gdlearn.plot.inputs import Posed
 from gdlearn.support.types import Array
 from gdlearn.trace import Trace
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 FINEST, COARSEST = 200, 25  # grid points along each axis
 GRID_ROWS = 30_000_000  # between those, the grid's points times the rows that each one takes
 CALL_ROWS = 3000  # a call of a model's loss takes as long as this many more rows would
-LEVELS = 14
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Surface:
             return cls.of(Posed(surface, X, y))
         if not callable(surface):
             raise TypeError(
-                "surface must be a function of two parameters, such as "
+                "surface must be a function of a vector, such as "
                 f"gdlearn.datasets.rosenbrock, or a linear model; got {surface!r:.60}."
             )
         if X is not None or y is not None:
@@ -64,10 +63,10 @@ class Surface:
         cost = posed.rows_per_loss + CALL_ROWS
         return cls(posed.loss, labels, posed.theta, posed.minimum(), cost)
 
-    def window(self, traces: list[Trace]) -> Array:
+    def window(self, traces: list[Trace], n_parameters: int = 2) -> Array:
         """The lowest and the highest corner of a view of the runs and the minimum."""
         sound = [_calm_points(t) for t in traces if t.reason != "diverged"]
-        starts = [t.path[0] for t in traces] or [self.start]
+        starts = [t.path[0] for t in traces] or [self.start[:n_parameters]]
         points = np.vstack([*sound, *starts, starts[0] if self.minimum is None else self.minimum])
         centre, span = self._box(points)
         # Of a diverged run, only what is near: its later points would shrink the rest to a dot.
@@ -82,40 +81,50 @@ class Surface:
         A side along which the loss hardly changes is doubled until it does. Otherwise a path
         that runs along one axis would show a sliver of the bowl, with straight contours.
         """
-        low, high = style.drawable(points).min(axis=0), style.drawable(points).max(axis=0)
+        low, high = scales.drawable(points).min(axis=0), scales.drawable(points).max(axis=0)
         centre, span = (low + high) / 2, high - low
         is_real = span > 1e-9 * np.abs(centre)
         sides = np.where(is_real, span, np.maximum(np.abs(centre), 2))
 
         def rise(j: int, side: float) -> float:
-            half = np.eye(2)[j] * side / 2
+            half = np.eye(len(span))[j] * side / 2
             with np.errstate(all="ignore"):
                 return max(abs(self.f(centre + d) - self.f(centre)) for d in (half, -half))
 
-        enough = max(rise(0, span[0]), rise(1, span[1])) / 20
-        for j in range(2) if is_real.any() and enough > 0 else ():
+        enough = max(rise(j, side) for j, side in enumerate(span)) / 20
+        for j in range(len(span)) if is_real.any() and enough > 0 else ():
             doubled = (span[j] if is_real[j] else 1e-9 * sides[j]) * 2.0 ** np.arange(80)
             sides[j] = next((side for side in doubled if rise(j, side) >= enough), sides[j])
         return centre, sides
 
-    def draw(self, ax: Axes, window: Array) -> None:
-        n = int(np.clip(np.sqrt(GRID_ROWS / self.cost), COARSEST, FINEST))
-        across, up = np.linspace(window[0], window[1], n).T
+    def heights(self, points: Array) -> Array:
+        """f at points shaped (..., parameters), and NaN where it is undefined or overflows."""
         with np.errstate(all="ignore"):
-            heights = np.array([[self.f(np.array([a, b])) for a in across] for b in up])
-        heights = np.ma.masked_where(~(np.abs(heights) < style.HUGE), heights)
-        if heights.count() and heights.min() < heights.max():
-            # A ring's area goes as its radius squared, so these levels are evenly spaced to see.
-            levels = np.quantile(heights.compressed(), np.linspace(0, 1, LEVELS + 2)[1:-1] ** 2)
-            levels = np.unique(levels)
-            lines = ax.contour(across, up, heights, levels, colors="0.7", linewidths=0.7, zorder=1)
-            ax.clabel(lines, levels[::-3], fmt="%.3g", fontsize="x-small", colors="0.4")
+            flat = np.array([self.f(point) for point in points.reshape(-1, points.shape[-1])])
+        return np.where(np.abs(flat) < scales.HUGE, flat, np.nan).reshape(points.shape[:-1])
+
+    def grid(self, window: Array, finest: int = FINEST) -> tuple[Array, Array, Array]:
+        """Both parameters and the loss on a grid over the window, each shaped (n, n)."""
+        n = int(np.clip(np.sqrt(GRID_ROWS / self.cost), COARSEST, finest))
+        across, up = np.meshgrid(*np.linspace(window[0], window[1], n).T)
+        return across, up, self.heights(np.stack([across, up], axis=-1))
+
+    def draw(self, ax: Axes, window: Array) -> None:
+        """Filled contours. The lower the loss, the darker the colour."""
+        across, up, heights = self.grid(window)
+        theme, known = style.Theme(ax), heights[np.isfinite(heights)]
+        if len(known) and len(levels := scales.round_levels(known)) > 1:
+            shades = [theme.shade(height) for height in np.linspace(0, 1, len(levels) + 1)]
+            filled = ax.contourf(across, up, heights, levels, colors=shades, extend="both")
+            ax.contour(filled, colors=[theme.paper], linewidths=0.6, linestyles="-", alpha=0.6)
+            style.colour_bar(ax, filled, "loss", ticks=levels, format="%.12g", extendrect=True)
         if self.minimum is not None:
-            ax.plot(*self.minimum, "k*", markersize=9, zorder=3, label="minimum")
+            ax.plot(*self.minimum, **theme.point("*", label="minimum"))
         ax.set(xlim=window[:, 0], ylim=window[:, 1], xlabel=self.names[0], ylabel=self.names[1])
+        ax.locator_params(nbins=6)
 
 
 def _calm_points(trace: Trace) -> Array:
     """The path, less any flight far up the loss from which it came back."""
     losses = trace.loss[np.searchsorted(trace.step, trace.path_step)]
-    return trace.path.compress(~(losses > style.BLOW_UP * np.abs(losses[[0, -1]]).max()), axis=0)
+    return trace.path.compress(~(losses > scales.BLOW_UP * np.abs(losses[[0, -1]]).max()), axis=0)
