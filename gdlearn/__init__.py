@@ -21,7 +21,13 @@ from gdlearn.support.errors import ConvergenceWarning, DivergenceError, NotFitte
 from gdlearn.teaching.compare import Comparison, compare
 from gdlearn.teaching.diagnose import Diagnosis, diagnose
 from gdlearn.teaching.explain import explain
-from gdlearn.teaching.gradient_check import GradientReport, check_backprop, check_gradient
+from gdlearn.teaching.gradient_check import (
+    check_activation,
+    check_backprop,
+    check_gradient,
+    check_loss,
+)
+from gdlearn.teaching.gradient_report import GradientReport
 from gdlearn.teaching.worksheet import Worksheet
 from gdlearn.trace import Trace
 
@@ -57,8 +63,10 @@ __all__ = [
     "StochasticGD",
     "Trace",
     "Worksheet",
+    "check_activation",
     "check_backprop",
     "check_gradient",
+    "check_loss",
     "compare",
     "datasets",
     "diagnose",

@@ -1,20 +1,23 @@
-"""Slopes by finite differences, each with a measure of how far it can be trusted.
+"""Slopes by finite differences: quick ones to compute with, and bounds to check a gradient by.
 
-No one step size suits every function: a long step bends with the curve, and a short one
-drowns in rounding. So steps shrink down a ladder, and the rung that agrees best with its
-neighbours is taken. Their disagreement is the error, and it needs no assumed scale.
+No one step h suits every function. A long step has a truncation error, and a short one a
+rounding error. So a check tries ever shorter steps, measures the error of each from how far
+their slopes disagree, and keeps the narrowest interval that holds the slopes on both sides.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from math import inf, isfinite
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gdlearn.support.types import Array
 
-RUNG = 4.0  # each step is this much shorter than the one before
+RATIO = 3.0  # of each step to the next. Steps in powers of 2 would share their rounding errors
+SAFETY = 2.0  # a measured error is an estimate itself
+TOLERANCE = 1e-5  # the relative error that a right gradient may have from its own rounding
 
 
 def central_difference(f: Callable[[Array], Any], theta: Array, v: Array) -> Any:
@@ -45,76 +48,138 @@ def _axis(theta: Array, i: int) -> Array:
 
 @dataclass(frozen=True)
 class Slopes:
-    """All are shaped (components,). At a kink the two sides are `central` -+ `half_jump`."""
+    """Measured slopes. At a kink the two sides are `central` -+ `half_jump`."""
 
     central: Array
-    error: Array
     half_jump: Array
+    error: Array
 
     @property
-    def is_kink(self) -> Array:
-        return self.half_jump > 0
+    def radius(self) -> Any:
+        return self.half_jump + self.error
 
-    def admit(self, given: Array, slack: float = 1.0) -> Array:
-        """Which of the given values could be the true slope."""
-        room = slack * (10 * self.error + 1e-6 * np.abs(self.central)) + 1.001 * self.half_jump
-        is_admitted: Array = np.abs(given - self.central) <= room
-        return is_admitted
+    @property
+    def is_kink(self) -> Any:
+        return self.half_jump > self.error
 
-
-def measure_slopes(
-    f: Callable[[Array], float], theta: Array, components: Iterable[int], dtype: Any = float
-) -> Slopes:
-    """The slopes of f at theta along these components. `dtype` is what f computes in."""
-    eps = float(np.finfo(dtype).eps)
-    with np.errstate(all="ignore"):
-        here = f(theta)
-        if not isfinite(here):
-            raise ValueError(f"f(theta) is {here}. Give a theta at which f is finite.")
-        return Slopes(*np.array([_slope(f, theta, i, here, eps) for i in components]).T)
+    def admit(self, given: Array, slack: float = 1.0) -> Any:
+        """Which of the given values could be the slope, or at a kink lie between its sides."""
+        room = self.half_jump + slack * (self.error + TOLERANCE * np.abs(given))
+        return np.isfinite(given) & (np.abs(given - self.central) <= room)
 
 
-def _slope(
-    f: Callable[[Array], float], theta: Array, i: int, here: float, eps: float
-) -> tuple[float, float, float]:
-    def at(step: float) -> float:
-        probe = theta.copy()
-        probe[i] += step
+@np.errstate(all="ignore")
+def compare_slopes(
+    f: Callable[[Array], float], gradient: Callable[[Array], Array], theta: Array, which: Array
+) -> tuple[Array, Slopes]:
+    """The components `which` of gradient(theta), and the slopes that f really has there."""
+    given = gradient(theta)[which]
+    slopes = _measure(f, theta, which, given)
+    if slopes.admit(given).all() or not np.isfinite(given).all():
+        return given, slopes
+    # The gradient has a rounding error too: as much as the last digits of theta move it.
+    jitter = np.random.default_rng(0).normal(size=(4, len(theta)))
+    eps = np.finfo(np.float32 if (given.astype(np.float32) == given).all() else float).eps
+    moves = [gradient(theta * (1 + 4 * float(eps) * z))[which] - given for z in jitter]
+    slopes = replace(slopes, error=slopes.error + np.nan_to_num(np.abs(moves)).max(axis=0))
+    is_wrong, miss = ~slopes.admit(given), np.abs(given - slopes.central)
+    if is_wrong.any() and (slopes.radius > 0.01 * miss)[is_wrong].all():
+        # A blurred slope is weak evidence: where several kinks meet, the chain rule can give a
+        # value outside both sides. A real mistake shows at a point close by too.
+        nearby = theta + 0.03 * max(np.abs(theta).max(), 1.0) * jitter[0]
+        with suppress(ValueError, ArithmeticError):  # outside f's domain
+            there = gradient(nearby)[which]
+            if _measure(f, nearby, which, there).admit(there).all():
+                return given, replace(slopes, error=np.where(is_wrong, miss, slopes.error))
+    return given, slopes
+
+
+def _measure(f: Callable[[Array], float], theta: Array, which: Array, given: Array) -> Slopes:
+    def change(i: int, h: float) -> float:
         try:
-            return f(probe)
-        except ValueError:  # outside f's domain, as math.log says; a shorter step may be inside
+            return f(theta + h * _axis(theta, i)) - here
+        except (ValueError, ArithmeticError):  # outside f's domain; a shorter step may be inside
             return np.nan
 
-    size = abs(theta[i])
-    h = 2.0 ** np.floor(np.log2(max(size, 1.0) / 16))
-    while max(abs(at(h) - here), abs(at(-h) - here)) < min(1e7 * eps, 1e-3) * abs(
-        here
-    ) and h < 1e20 * (size or 1):
-        h *= RUNG**4  # f changes on a far longer scale than that
-    slopes: list[float] = []
-    jumps: list[float] = []
-    best, best_doubt = (np.nan, inf, 0.0), inf
-    while h > max(10 * eps * size, 1e-150) and len(slopes) < 120:
-        ahead, behind = at(h), at(-h)
-        slopes.append((ahead - behind) / (2 * h))
-        jumps.append(
-            (ahead + behind - 2 * here) / (2 * h)
-        )  # a curve's shrinks with h; a kink's not
-        change = max(abs(ahead - here), abs(behind - here)) / h
-        rounding = eps * (max(abs(ahead), abs(behind)) + size * change) / h
-        if len(slopes) >= 3 and isfinite(sum(slopes[-3:])):
-            a, b, c = slopes[-3:]
-            error = max(abs(a - b), abs(b - c)) + 4 * rounding
-            is_kink = abs(jumps[-1]) > 10 * error and abs(jumps[-1] / jumps[-3] - 1) < 0.05
-            # Long steps over a ripple also agree, on zero: doubt is relative to f's change.
-            doubt = error / change if change else 0.0 if best_doubt == inf else inf
-            # A sharp bend looks like a kink from afar, but on shorter steps it is gone.
-            if doubt < best_doubt or (change and abs(jumps[-1]) < best[2] / 2):
-                best, best_doubt = (c, error, abs(jumps[-1]) * is_kink), doubt
-            is_settled = best_doubt < 1e-9 or rounding > best_doubt * change
-            if is_settled and (not best[2] or rounding > best[2] / 100 or not change):
+    if not np.isfinite(here := f(theta)):
+        raise ValueError(f"f(theta) is {here}. Give a theta at which f is finite.")
+    found = [
+        _best(_estimates(partial(change, i), abs(theta[i]), abs(here), claim), claim)
+        for i, claim in zip(which, given, strict=True)
+    ]
+    return Slopes(*np.transpose(found))
+
+
+def _estimates(change: Callable[[float], float], x: float, size: float, claim: float) -> Slopes:
+    """One slope for each step h. change(h) = f(x + h) - f(x), and `size` is |f(x)|."""
+    h, changes = _sample(change, x, size, claim)
+    steps = h[:, None] * [1, -1]  # each array below has a column for each side
+    slopes = _richardson(changes / steps)
+    rounding = np.finfo(float).eps * (size + np.abs(changes) + x * np.abs(changes / steps))
+    if not changes[-1].any() and (moved := np.flatnonzero(changes.any(axis=1))).size:
+        rounding += _first_jump(change, steps[moved[-1], np.abs(changes[moved[-1]]).argmax()])
+    # Noise that shows at a short step is there at the longer ones too, even where they agree.
+    noise = _largest_from_here_on(np.abs(np.diff(slopes, axis=0) * steps[:-2]))
+    error = SAFETY * (noise + RATIO**2 * rounding[:-2].max(axis=1)) / h[:-2]
+    # Steps far longer than a ripple agree too, on 0. There f's change does not shrink with h.
+    reach = _largest_from_here_on(np.abs(changes))
+    is_usable = np.isfinite(error) & np.isfinite(slopes[:-1] + slopes[1:]).all(axis=1)
+    is_usable &= reach[:-2] >= 2 * reach[1:-1]
+    right, left = slopes[:-1][is_usable].T
+    return Slopes((right + left) / 2, np.abs(right - left) / 2, error[is_usable])
+
+
+def _sample(
+    change: Callable[[float], float], x: float, size: float, claim: float
+) -> tuple[Array, Array]:
+    """Ever shorter steps (n,), and f's change at each, forwards and backwards (n, 2)."""
+    h = max(x, 1.0) / RATIO
+    visible = size * (1e-2 if float(np.float32(size)) == size else 1e-8)  # 1e5 roundings or more
+    while abs(change(h)) + abs(change(-h)) < visible and h < 1e15 * max(x, 1.0):
+        h *= RATIO**3  # f changes on a far longer scale
+    steps: list[float] = []
+    changes = []
+    while h > 1e-16 * (x or 1e-30) and len(steps) < 300:
+        steps.append(h)
+        changes.append([change(h), change(-h)])
+        h /= RATIO
+        if len(steps) > 2:
+            last = np.array(changes[-3:]) / np.outer(steps[-3:], [1, -1])
+            if not last.any() or np.abs(_richardson(last) - claim).max() < TOLERANCE * abs(claim):
                 break
-        h /= RUNG
-    if best[1] == inf:
-        raise ValueError(f"f is not finite on both sides of theta[{i}]. Check at another point.")
-    return best
+    return np.array(steps), np.array(changes)
+
+
+def _richardson(slopes: Array) -> Any:
+    """One-sided slopes err in proportion to h, so each two in a row extrapolate to h = 0."""
+    return (RATIO * slopes[1:] - slopes[:-1]) / (RATIO - 1)
+
+
+def _largest_from_here_on(values: Array) -> Any:
+    return np.fmax.accumulate(values.max(axis=1)[::-1])[::-1]
+
+
+def _first_jump(change: Callable[[float], float], h: float) -> float:
+    """How far f jumps where it starts to change, by bisection.
+
+    On short steps f is flat either in truth, as a ReLU is, or because it is rounded, as in
+    float32. A ReLU then leaves the flat gradually, and a rounded f jumps by its last digit.
+    """
+    flat = 0.0
+    for _ in range(40):
+        middle = (flat + h) / 2
+        flat, h = (flat, middle) if change(middle) else (middle, h)
+    return float(np.nan_to_num(abs(change(h))))
+
+
+def _best(estimates: Slopes, claim: float) -> tuple[float, float, float]:
+    """The narrowest interval. Of two that do not overlap, one that admits the claim is believed.
+
+    Long steps can pass over a kink, and short ones can miss a term of f that is rounded.
+    """
+    if not estimates.error.size:
+        return claim, 0.0, np.inf
+    central, radius, admits = estimates.central, estimates.radius, estimates.admit(np.array(claim))
+    is_apart = np.abs(central[:, None] - central) > radius[:, None] + radius
+    k = np.where(~admits & (is_apart & admits).any(axis=1), np.inf, radius).argmin()
+    return central[k], estimates.half_jump[k], estimates.error[k]

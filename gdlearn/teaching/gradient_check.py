@@ -1,56 +1,31 @@
-"""Is this gradient right? Finite differences say, and the pattern of errors says what is wrong."""
+"""Is this derivative right? Finite differences say: for a function, a part or a whole network."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from textwrap import fill
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gdlearn.differences import Slopes, measure_slopes
+from gdlearn.activations import SIGMOID, Activation
+from gdlearn.differences import Slopes, compare_slopes
 from gdlearn.estimators import guards
 from gdlearn.estimators.base import Estimator, check_model
 from gdlearn.estimators.job import Job
 from gdlearn.estimators.starts import read_layers
+from gdlearn.inputs.tables import read_table
+from gdlearn.losses import BinaryCrossEntropy, CrossEntropy, Loss
 from gdlearn.objective import DataLoss
-from gdlearn.support.text import table
 from gdlearn.support.types import Array
+from gdlearn.teaching.gradient_report import GradientReport, report
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 MOST_PER_ARRAY = 20  # entries of each W and b that are probed in a network
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class GradientReport:
-    """`ok` says whether the gradient is right, and `message` names the likely mistake.
-
-    names, given, expected: the components checked, the learner's values and the measured ones.
-    wrong: the positions at which they disagree.
-    layer: for a network, the first wrong layer on the way back, counted from 1 at the input.
-    """
-
-    ok: bool
-    message: str
-    names: list[str]
-    given: Array
-    expected: Array
-    wrong: Array
-    layer: int | None = None
-
-    def __bool__(self) -> bool:
-        return self.ok
-
-    def __repr__(self) -> str:
-        rows = [
-            [self.names[i], f"{self.given[i]:.6g}", f"{self.expected[i]:.6g}"]
-            for i in self.wrong[:8]
-        ]
-        listing = "\n" + table([["", "yours", "measured"], *rows]) if rows else ""
-        return fill(self.message, 96, break_on_hyphens=False) + listing
+# Both signs, near 0 and far out, so that each branch of a piecewise formula is tried.
+POINTS = np.concatenate([-np.geomspace(8, 0.02, 15), np.geomspace(0.02, 8, 15)])
 
 
 def check_gradient(
@@ -58,17 +33,78 @@ def check_gradient(
 ) -> GradientReport:
     """Compare `gradient(theta)` with how f really changes around theta."""
     point = guards.read_vector("theta", theta)
-    value, given = guards.guarded_function(f), guards.guarded_gradient(gradient)(point).copy()
-    with np.errstate(all="ignore"):
-        is_single = np.asarray(f(point.copy())).dtype == np.float32
-    slopes = measure_slopes(value, point, range(len(point)), np.float32 if is_single else float)
-    names = [f"theta[{i}]" for i in range(len(point))]
-    wrong = np.flatnonzero(~slopes.admit(given))
-    if len(wrong):
-        message = f"The gradient is wrong. {_mistake(names, given, slopes)}"
+    which = np.arange(len(point))
+    pair = guards.guarded_function(f), guards.guarded_gradient(gradient)
+    return report([f"theta[{i}]" for i in which], *compare_slopes(*pair, point, which))
+
+
+def check_activation(activation: Activation, h: ArrayLike | None = None) -> GradientReport:
+    """Compare `activation.slope(h, o)` with how `activation.value(h)` changes.
+
+    h: the inputs to try. None tries 30, from -8 to 8.
+    """
+    if isinstance(activation, type) or not isinstance(activation, Activation):
+        raise TypeError("activation must be an object with value(h) and slope(h, o).")
+    f, at = guards.GuardedActivation(activation), read_table("h", POINTS if h is None else h).values
+    names = [f"slope({x:.3g})" for x in at.flat]
+    found = _check_entries(names, f.value, lambda h: f.slope(h, f.value(h)), at)
+    if not found and _check_entries(names, f.value, lambda h: f.slope(f.value(h), h), at):
+        swapped = "The slope is wrong: it mixes up the input h and the output o = value(h)."
+        return replace(found, message=swapped)
+    return found
+
+
+def check_loss(
+    loss: Loss, y_pred: ArrayLike | None = None, y_true: ArrayLike | None = None
+) -> GradientReport:
+    """Compare `loss.gradient(y_pred, y_true)` with how `loss.value(y_pred, y_true)` changes.
+
+    y_pred, y_true: the pairs to try, both (rows, outputs). None tries 30 that suit the loss.
+    """
+    if isinstance(loss, type) or not isinstance(loss, Loss):
+        raise TypeError("loss must be an object with value and gradient, of (y_pred, y_true).")
+    own = guards.GuardedLoss(loss)
+    if y_pred is None and y_true is None:
+        at, true = _pairs_for(own)
     else:
-        message = _approval(names, slopes)
-    return GradientReport(not len(wrong), message, names, given, slopes.central, wrong)
+        at, true = read_table("y_pred", y_pred).values, read_table("y_true", y_true).values
+        if at.shape != true.shape:
+            raise ValueError(f"y_pred is {at.shape} and y_true {true.shape}. Give them one shape.")
+    names = [f"gradient({p:.3g}, {t:.3g})" for p, t in zip(at.flat, true.flat, strict=True)]
+    return _check_entries(names, lambda y: own.value(y, true), lambda y: own.gradient(y, true), at)
+
+
+@np.errstate(all="ignore")
+def _pairs_for(loss: Loss) -> tuple[Array, Array]:
+    """y_pred and y_true in the loss's domain: any numbers, positive ones, or probabilities."""
+    x, other = (np.random.default_rng(seed).permutation(POINTS).reshape(-1, 3) for seed in (0, 1))
+    one_hot, p = np.eye(3)[other.argmax(axis=1)], SIGMOID.value(x)
+    choices = [(x, one_hot), (np.abs(x), one_hot), (p, one_hot)]
+    if not loss.value(np.abs(x), np.abs(x)).any():  # it measures errors, so any target will do
+        choices = [(x**3, other), (x, other), (np.abs(x), np.abs(other)), *choices]
+    for y_pred, y_true in choices:
+        values = loss.value(y_pred, y_true)
+        is_clipped = (values == loss.value(y_pred.clip(0, 1), y_true)).all()
+        if np.isfinite(values).all() and not is_clipped:
+            break
+    return y_pred, y_true
+
+
+@np.errstate(all="ignore")
+def _check_entries(
+    names: list[str], value: Callable[[Array], Array], slope: Callable[[Array], Array], at: Array
+) -> GradientReport:
+    """Check the gradient of the sum of value(at), with respect to each entry of `at`."""
+    at = at.astype(float)
+    if not np.isfinite(here := value(at)).all():
+        raise ValueError("The value is not finite at every point tried. Give points of your own.")
+    found = compare_slopes(
+        lambda t: float((value(t.reshape(at.shape)) - here).sum()),  # the other entries cancel
+        lambda t: slope(t.reshape(at.shape)).ravel(),
+        at.ravel(),
+        np.arange(at.size),
+    )
+    return report(names, *found, n_rows=len(at))
 
 
 def check_backprop(
@@ -76,7 +112,7 @@ def check_backprop(
 ) -> GradientReport:
     """Check your own backpropagation, and name the layer where it first goes wrong.
 
-    `gradients(layers, x, r)` is given [(W, b), ...], the inputs (rows, features) and the
+    `gradients(layers, x, y_true)` is given [(W, b), ...], the inputs (rows, features) and the
     targets (rows, outputs). It returns [(dL/dW, dL/db), ...] of the model's loss, with its
     reduction and L2. The weights are the model's start, or its present ones if it is fitted.
     All numbers are those that the descent sees, so standardized unless `standardize=False`.
@@ -88,31 +124,30 @@ def check_backprop(
     data, network = job.problem.data, job.problem.data.network
     x, r = guards.read_only(data.X.astype(float)), guards.read_only(data.r.astype(float))
     exact = DataLoss(network, data.loss, x, r, data.mean, data.l2, data.units)
-    pairs = [(W, b) for W, b, _ in network.layers(theta.copy())]
-    own = read_layers("what gradients returns", gradients(pairs, x, r), network)
+
+    def own(theta: Array) -> Array:
+        pairs = [(W, b) for W, b, _ in network.layers(theta.copy())]
+        return read_layers("what gradients returns", gradients(pairs, x, r), network)
 
     # Backpropagation starts at the output, and a mistake spoils every layer after it on the way.
     positions = network.layers(np.arange(len(theta)))
     names: list[str] = []
-    checked = []
+    passed = []
     for l in range(len(positions), 0, -1):
         W, b, _ = positions[l - 1]
         probed = _some_entries(f"W{l}", W) | (_some_entries(f"b{l}", b) if network.has_bias else {})
-        given = own[list(probed.values())]
-        slopes = measure_slopes(lambda t: exact.measure(t)[0], theta, probed.values())
-        if len(wrong := np.flatnonzero(~slopes.admit(given))):
-            names = list(probed)
-            where = f"The gradient first goes wrong in layer {l} of {len(positions)}."
-            words = _mistake(names, given, slopes, len(x)), _hint(l, len(positions), names, wrong)
-            message = " ".join([where, *words])
-            return GradientReport(False, message, names, given, slopes.central, wrong, l)
+        which = np.array([*probed.values()])
+        given, slopes = compare_slopes(lambda t: exact.measure(t)[0], own, theta, which)
+        if not (found := report([*probed], given, slopes, n_rows=len(x))):
+            where = f"first goes wrong in layer {l} of {len(positions)}"
+            hint = _hint(found, l, len(positions), network.output_activation, data.loss)
+            message = f"{found.message.replace('is wrong', where, 1)} {hint}"
+            return replace(found, message=message, layer=l)
         names += probed
-        checked.append([given, slopes.central])
-    message = (
-        f"The gradient is right in every layer ({len(names)} of {len(theta)} entries checked)."
-    )
-    given, expected = np.hstack(checked)
-    return GradientReport(True, message, names, given, expected, wrong)
+        passed.append([given, slopes.central, slopes.half_jump, slopes.error])
+    given, *measured = np.hstack(passed)
+    scope = f" in every layer ({len(names)} of {len(theta)} entries checked)"
+    return report(names, given, Slopes(*measured), scope=scope)
 
 
 def _some_entries(symbol: str, positions: Array) -> dict[str, int]:
@@ -124,78 +159,21 @@ def _some_entries(symbol: str, positions: Array) -> dict[str, int]:
     }
 
 
-def _listed(names: list[str], which: Array) -> str:
-    chosen = [name for name, is_chosen in zip(names, which, strict=True) if is_chosen]
-    return ", ".join(chosen[:6]) + (f" and {len(chosen) - 6} more" if len(chosen) > 6 else "")
-
-
-def _approval(names: list[str], slopes: Slopes) -> str:
-    if slopes.is_kink.any():
-        return (
-            f"The gradient will do, but f has a kink here in {_listed(names, slopes.is_kink)}: "
-            "any value between the slopes on its two sides passes. Check at another point too."
-        )
-    if (np.abs(slopes.central) <= slopes.error).all():
-        return "The gradient is right. It is zero here, as wrong ones may be: check elsewhere too."
-    return "The gradient is right: it agrees with finite differences."
-
-
-def _mistake(names: list[str], given: Array, slopes: Slopes, n_rows: int | None = None) -> str:
-    is_wrong = ~slopes.admit(given)
-    if not np.isfinite(given).all():
-        return f"It is not finite in {_listed(names, ~np.isfinite(given))}."
-    if slopes.is_kink[is_wrong].all():
-        return (
-            f"f has a kink here in {_listed(names, is_wrong)}, and the value given is not between "
-            "the slopes on its two sides. Check at another point too."
-        )
-    clearest = np.argmax(is_wrong * np.abs(slopes.central) / np.maximum(slopes.error, 1e-300))
-    factor = given[clearest] / slopes.central[clearest] if slopes.central[clearest] else np.inf
-    where = f"It differs in {_listed(names, is_wrong)}"
-    if not given[is_wrong].any():
-        return f"{where}, where it is zero: a term is missing."
-    if factor and np.isfinite(factor):
-        is_explained = slopes.admit(given / factor, slack=10)
-        if is_explained.all() and (is_wrong.sum() > 1 or _is_familiar(factor)):
-            return _constant_factor(factor, n_rows)
-        if is_explained[is_wrong].all() and _is_familiar(factor):
-            return f"{where} only. {_constant_factor(factor, n_rows)}"
-    if len(given) > 1 and slopes.admit(np.sort(given)[slopes.central.argsort().argsort()]).all():
-        return f"{where}: the values are right but in the wrong order. Is something transposed?"
-    return f"{where}, and not by one constant factor."
-
-
-def _is_familiar(factor: float) -> bool:
-    """Whether it is a whole number, or one over a whole number."""
-    size = max(abs(factor), 1 / abs(factor))
-    return size < 1e7 and abs(size - round(size)) <= min(1e-5 * size, 0.05)
-
-
-def _constant_factor(factor: float, n_rows: int | None) -> str:
-    size, words = max(abs(factor), 1 / abs(factor)), []
-    if factor < 0:
-        words.append("Its sign is flipped: it points downhill, and a gradient points uphill.")
-    if abs(size - 1) > 1e-5 or factor > 0:
-        words.append(
-            f"It is too {'large' if abs(factor) > 1 else 'small'} by a factor of {size:.6g}."
-        )
-    if _is_familiar(size) and round(size) == 2:
-        words.append("Look for a 1/2 in the loss, or the 2 from differentiating a square.")
-    if _is_familiar(size) and round(size) == n_rows != 1:
-        words.append("That is the number of rows: a sum and a mean are mixed up.")
-    elif _is_familiar(size) and round(size) > 2 and n_rows is None:
-        words.append("If that is the number of rows, a sum and a mean are mixed up.")
-    return " ".join(words)
-
-
-def _hint(l: int, n_layers: int, names: list[str], wrong: Array) -> str:
-    if len(symbols := {names[i][0] for i in wrong}) == 1 and names[-1][0] == "b":
+def _hint(found: GradientReport, l: int, n_layers: int, output: Activation, loss: Loss) -> str:
+    if len(symbols := {found.names[i][0] for i in found.wrong}) == 1 and "b" in found.names[-1]:
         if symbols == {"b"}:
             return f"dL/dW{l} is right, so the delta is too: dL/db{l} is its sum over rows."
         return f"dL/db{l} is right, so the delta is too: dL/dW{l} is input^T @ delta, plus any L2."
-    if l == n_layers:
-        return "The output delta is dL/dy times the output's slope: y (1 - y) for a sigmoid."
-    return (
-        f"The layers after it are right, so look at how the delta passes back: delta{l} = "
-        f"(delta{l + 1} @ W{l + 1}^T) * f'(h{l})."
-    )
+    if l < n_layers:
+        return (
+            f"The layers after it are right, so look at how the delta passes back: delta{l} = "
+            f"(delta{l + 1} @ W{l + 1}^T) * f'(h{l})."
+        )
+    if isinstance(loss, CrossEntropy | BinaryCrossEntropy):
+        f = "softmax" if isinstance(loss, CrossEntropy) else "sigmoid"
+        return (
+            f"Under cross-entropy the {f}'s slope cancels: the output delta is {f}(h{l}) - y_true."
+        )
+    if output == SIGMOID:
+        return "The output delta is dL/dy_pred times the sigmoid's slope, y_pred (1 - y_pred)."
+    return "The output is the identity, with slope 1, so the output delta is dL/dy_pred itself."
