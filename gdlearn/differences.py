@@ -89,7 +89,8 @@ def compare_slopes(
         nearby = theta + 0.03 * max(np.abs(theta).max(), 1.0) * jitter[0]
         with suppress(ValueError, ArithmeticError):  # outside f's domain
             there = gradient(nearby)[which]
-            if _measure(f, nearby, which, there).admit(there).all():
+            again = _measure(f, nearby, which, there)
+            if (again.admit(there) | again.is_kink).all():
                 return given, replace(slopes, error=np.where(is_wrong, miss, slopes.error))
     return given, slopes
 
