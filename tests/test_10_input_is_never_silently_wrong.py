@@ -5,6 +5,7 @@ import enum
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from cases import ESTIMATORS, assert_same_run, data_for, x4, y4
 from numpy.testing import assert_allclose, assert_array_equal
@@ -42,6 +43,14 @@ FORMS = {
         pd.DataFrame(a) if a.ndim == 2 else pd.Series(a)
     ).convert_dtypes(),
     "polars": lambda a: pl.DataFrame(a) if a.ndim == 2 else pl.Series(a),
+    "arrow": lambda a: pa.table({"a": a[:, 0], "b": a[:, 1]}) if a.ndim == 2 else pa.array(a),
+    "saved with an index": lambda a: (
+        pa.table(pd.DataFrame(a, index=[9, 4, 7, 1, 0, 3]).add_prefix("x")) if a.ndim == 2 else a
+    ),
+    "sparse": lambda a: sparse.csr_array(a) if a.ndim == 2 else a,
+    "polars vectors": lambda a: pl.DataFrame({"v": a}) if a.ndim == 2 else a,
+    "a series of vectors": lambda a: pl.Series("v", a),
+    "arrow lists": lambda a: pa.table({"v": a.tolist()}) if a.ndim == 2 else a,
 }
 
 
@@ -119,14 +128,41 @@ def test_labels_of_any_type_come_back_as_they_went_in(pair):
     assert model.classes_[model.predict_proba(X).argmax(axis=1)].tolist() == labels
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+NAMED = {
+    "pandas": pd.DataFrame,
+    "polars": pl.DataFrame,
+    "arrow": pa.table,
+    "arrow batch": pa.record_batch,
+    "pandas rows": lambda columns: [row for _, row in pd.DataFrame(columns).iterrows()],
+    "named tuples": lambda columns: list(pd.DataFrame(columns).itertuples(index=False)),
+    "dicts": lambda columns: pd.DataFrame(columns).to_dict("records"),
+    "records": lambda columns: pd.DataFrame(columns).to_records(index=False),
+}
+
+
+@pytest.mark.parametrize("frame", NAMED.values(), ids=NAMED)
 def test_columns_are_matched_by_name(frame):
-    table = frame({"size": X[:, 0], "garden": X[:, 1]})
-    model = gd.LinearRegression().fit(table, y)
+    model = gd.LinearRegression().fit(frame({"size": X[:, 0], "garden": X[:, 1]}), y)
     assert model.feature_names_in_.tolist() == ["size", "garden"]
-    assert_array_equal(model.predict(table[["garden", "size"]]), model.predict(X))
+    assert_array_equal(model.predict(frame({"garden": X[:, 1], "size": X[:, 0]})), model.predict(X))
     with pytest.raises(ValueError, match=r"Missing: \['garden'\]. Unexpected: \['pool'\]"):
         model.predict(frame({"size": X[:, 0], "pool": X[:, 1]}))
+
+
+def test_each_named_row_may_have_its_own_order_but_not_its_own_names():
+    model = gd.LinearRegression().fit(pd.DataFrame(X, columns=["a", "b"]), y)
+    rows = [pd.Series({"a": 1, "b": 2}), pd.Series({"b": 2, "a": 1})]
+    assert_array_equal(model.predict(rows), model.predict([[1, 2], [1, 2]]))
+    with pytest.raises(ValueError, match="Row 2 of X must have the columns"):
+        model.predict([*rows, {"a": 1, "c": 2}])
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_table_made_from_an_array_is_read_by_position(frame):
+    named = pd.DataFrame(X, columns=["size", "garden"])
+    for first, second in [(named, frame(X)), (frame(X), named)]:
+        model = gd.LinearRegression().fit(first, y)
+        assert_array_equal(model.predict(second), model.predict(X))
 
 
 def test_numbered_columns_and_several_targets_are_matched_by_name_too():
@@ -155,10 +191,19 @@ BAD_X = {
         with_cell(None), columns=["a", "b"]
     ).convert_dtypes(),
     "missing .* row 2, column 'c'": pl.DataFrame({"c": [1, 2, None, 4, 5, 6]}),
-    "text .* column 'town'": pd.DataFrame({"a": y, "town": list("abcabc")}),
+    r"text in column 'town', 'kind'.*pd.get_dummies\(X, columns=\['town', 'kind'\]": pd.DataFrame(
+        {"town": list("abcabc"), "a": y, "kind": pd.Categorical(list("xyxyxy"))}
+    ),
+    r"text \('\?'\) in row 2, column 'age'": pl.DataFrame(
+        {"age": ["10", "20", "?", "40", "5", "6"]}
+    ),
+    r"text \('n/a'\) in row 2, column 1": np.array(with_cell("n/a")),
+    "numbers as text in column 0, 1": X.astype(str),
+    "missing .* row 1, column 'd'": pa.table({"d": pa.array([1, None] * 3).dictionary_encode()}),
+    "date .* column 'at'": pa.table({"a": y, "at": DAYS}),
     "date .* column 'day'": pd.DataFrame({"a": y, "day": pd.to_datetime(DAYS)}),
     "date .* column 'when'": pl.DataFrame({"a": y, "when": DAYS}),
-    r"X is sparse.*toarray": sparse.csr_matrix(X),
+    "X is sparse.* 100,000,000 cells": sparse.csr_array((6, 10**8)),
     "X is ragged: row 5": [*X[:5].tolist(), [1]],
     "X is empty": np.empty((0, 2)),
     r"X has shape \(6, 2, 1\)": X[:, :, None],
@@ -188,11 +233,18 @@ def test_bad_features_are_named_and_leave_a_fitted_model_as_it_was(estimator, wo
         (gd.LogisticRegression(), y4, "continuous .19.5 in row 3.. Use a regressor"),
         (gd.MLPClassifier(), ["a", "b", np.nan, "a"], "missing label .* row 2"),
         (gd.MLPClassifier(), np.eye(4), "argmax"),
+        (gd.MLPClassifier(), np.tri(4), 'multi-label.*output_activation="sigmoid"'),
+        (gd.MLPClassifier(), np.eye(4) + 1, "one classifier for each column"),
     ],
 )
 def test_bad_targets_are_named(model, targets, words):
     with pytest.raises(ValueError, match=words):
         model.fit(x4, targets)
+
+
+def test_a_class_for_every_row_is_refused_before_it_fills_the_memory():
+    with pytest.raises(ValueError, match="23,000 classes in 23,000 rows"):
+        gd.LogisticRegression().fit(np.arange(23_000), np.arange(23_000))
 
 
 def test_scoring_against_labels_of_another_kind_is_not_a_silent_zero():

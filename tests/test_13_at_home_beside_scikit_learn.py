@@ -12,7 +12,7 @@ from sklearn import exceptions, linear_model
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures
 from sklearn.utils.estimator_checks import check_estimator
 
 import gdlearn as gd
@@ -36,6 +36,43 @@ def test_cross_validating_a_pipeline_scores_as_scikit_learns_own_regression_does
         for model in (gd.LinearRegression(), linear_model.LinearRegression())
     )
     assert_allclose(ours, theirs)
+
+
+def test_a_pipeline_of_sparse_one_hot_columns_predicts_each_categorys_mean():
+    model = make_pipeline(OneHotEncoder(), gd.LinearRegression())
+    model.fit([["a"], ["b"], ["a"], ["b"]], [1, 5, 3, 9])
+    assert_allclose(model.predict([["a"], ["b"]]), [2, 7])
+
+
+@pytest.mark.parametrize(
+    ("keyword", "counterpart"),
+    [
+        ("max_iter", "max_epochs"),
+        ("alpha", "l2"),
+        ("learning_rate", "optimizer="),
+        ("early_stopping", "patience"),
+    ],
+)
+def test_a_keyword_of_scikit_learn_is_answered_with_its_counterpart(keyword, counterpart):
+    with pytest.raises(TypeError, match=f"{keyword}.*counterpart.*{counterpart}"):
+        gd.MLPRegressor(**{keyword: 1})
+    with pytest.raises(ValueError, match=f"{keyword}.*counterpart.*{counterpart}"):
+        gd.MLPRegressor().set_params(**{keyword: 1})
+
+
+def test_an_attribute_of_scikit_learn_is_answered_with_its_counterpart():
+    with pytest.raises(AttributeError, match=r"trace_\.loss"):
+        _ = gd.MLPRegressor().loss_curve_
+    with pytest.raises(gd.NotFittedError):
+        _ = gd.LinearRegression().coef_
+
+
+def test_a_subclass_may_take_a_keyword_of_scikit_learn():
+    class Ridge(gd.LinearRegression):
+        def __init__(self, alpha):
+            super().__init__(l2=alpha)
+
+    assert Ridge(alpha=2).l2 == 2
 
 
 def test_a_parallel_grid_search_finds_the_better_learning_rate():

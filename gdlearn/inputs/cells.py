@@ -1,6 +1,8 @@
 """From what a user holds to an array of finite floats, or to an error that points at the cell."""
 
+import math
 import numbers
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, NoReturn
 
@@ -9,12 +11,9 @@ import numpy as np
 from gdlearn.support.types import Array
 
 LARGEST = 1e150  # its square, summed over any table that fits in memory, is still finite
+MAX_CELLS = 10**8  # of a table that gdlearn itself makes dense: 800 MB in float64
 
 _NUMBERS = (numbers.Real, Decimal, np.bool_)
-_FIXES = {
-    "text": "Convert it to numbers: parse numerals, and give each category a 0/1 column.",
-    "a date or time": "Convert it to numbers, such as the days since a starting date.",
-}
 
 
 def as_floats(name: str, value: Any, columns: list[str] | None = None) -> Array:
@@ -41,9 +40,17 @@ def as_floats(name: str, value: Any, columns: list[str] | None = None) -> Array:
 
 
 def as_array(name: str, value: Any) -> Array:
-    """`value` as an array of any dtype, if it is dense, regular and has no masked cell."""
+    """`value` as a dense array of any dtype, if it is regular and has no masked cell."""
     if hasattr(value, "toarray"):
-        raise TypeError(f"{name} is sparse, which is not supported. Pass {name}.toarray().")
+        if math.prod(value.shape) > MAX_CELLS:
+            raise ValueError(
+                f"{name} is sparse with shape {value.shape}, and gdlearn makes {MAX_CELLS:,} cells "
+                "dense at most. Keep fewer columns, as OneHotEncoder(max_categories=...) and "
+                "TruncatedSVD do, or pass the rows in parts, with partial_fit."
+            )
+        value = value.toarray()
+    if hasattr(value, "to_pylist") and getattr(value, "null_count", 0):
+        value = value.to_pylist()  # Arrow would fill the gaps in a column of categories
     if isinstance(value, list | tuple) and np.ma.MaskedArray in set(map(type, value)):
         value = np.ma.stack(value)  # as plain rows they would lose their masks
     if isinstance(value, np.ma.MaskedArray) and value.mask.any():
@@ -80,24 +87,57 @@ def _place(index: tuple[int, ...], columns: list[str] | None) -> str:
     return place
 
 
+def refuse_text(name: str, columns: Iterable[tuple[object, Array]]) -> None:
+    """Raise if any of these (label, cells) has text, and blame the cell that made it text."""
+    categories, numerals = [], []
+    for label, cells in columns:
+        if cells.dtype.kind not in "OUST" or not any(isinstance(c, str | bytes) for c in cells):
+            continue
+        known = [(row, cell) for row, cell in enumerate(cells.tolist()) if not is_missing(cell)]
+        words = [(row, cell) for row, cell in known if not _reads_as_number(cell)]
+        if not words:
+            numerals.append(label)
+        elif len(words) == len(known):
+            categories.append(label)
+        else:
+            raise ValueError(
+                f"{name} has text ({words[0][1]!r:.40}) in row {words[0][0]}, column {label!r}. "
+                "Convert it to a number, or if it marks a missing value, drop that row or fill it "
+                "in. pd.to_numeric(column, errors='coerce') shows all such cells as NaN."
+            )
+    if categories:
+        fix = f"Give each category a 0/1 column: pd.get_dummies({name}, columns={categories!r})."
+        raise ValueError(
+            f"{name} has text in column {', '.join(map(repr, categories))}. "
+            + ("To predict a category, use a classifier." if name == "y" else fix)
+        )
+    if numerals:
+        listed = ", ".join(map(repr, numerals[:20]))
+        raise ValueError(f"{name} has numbers as text in column {listed}. Use .astype(float).")
+
+
+def _reads_as_number(cell: Any) -> bool:
+    try:
+        float(cell)
+    except (ValueError, TypeError):
+        return False
+    return True
+
+
 def _refuse_other_than_numbers(name: str, array: Array, columns: list[str] | None) -> None:
-    kinds = set(map(type, array.flat))
-    if array.dtype.kind == "O" and all(_is_number(kind) for kind in kinds):
+    if not array.size or (array.dtype == object and all(map(_is_number, {*map(type, array.flat)}))):
         return
-    index, cell = next(
-        ((i, x) for i, x in np.ndenumerate(array) if not _is_number(type(x))), ((), 0)
-    )
-    if not array.size:
-        return
+    flat = array.reshape(len(np.atleast_1d(array)), -1)
+    refuse_text(name, zip(columns or range(flat.shape[1]), flat.T, strict=True))
+    index, cell = next((i, x) for i, x in np.ndenumerate(array) if not _is_number(type(x)))
     if is_missing(cell):
         refuse_missing(name, f"a missing value ({cell})", index, columns)
-    is_time = isinstance(cell, np.datetime64 | np.timedelta64) or any(
-        hasattr(cell, attribute) for attribute in ("year", "hour", "days")
-    )
-    what = "text" if isinstance(cell, str | bytes) else "a date or time" if is_time else None
     place = _place(index, columns)
-    if what:
-        raise ValueError(f"{name} has {what} ({str(cell)[:40]!r}){place}. {_FIXES[what]}")
+    if array.dtype.kind in "Mm" or any(hasattr(cell, part) for part in ("year", "hour", "days")):
+        raise ValueError(
+            f"{name} has a date or time ({cell}){place}. Convert it to numbers, such as the days "
+            "since a starting date."
+        )
     raise TypeError(
         f"{name} has a {type(cell).__name__}{place}. Each cell of the argument must be neither "
         "a string nor any other object, but one real number."

@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from gdlearn.inputs.cells import as_array, is_missing
+from gdlearn.inputs.cells import MAX_CELLS, as_array, is_missing
 from gdlearn.support.errors import warn
 from gdlearn.support.types import Array
-
-MAX_ONE_HOT = 2**29  # rows times classes
 
 
 def read_labels(y: Any, name: str = "y") -> Array:
     """The labels, shaped (rows,)."""
-    labels = as_array(name, y)
+    is_arrow_table = len(getattr(y, "column_names", ())) == 1
+    labels = as_array(name, y[0] if is_arrow_table else y)
     if labels.dtype.kind in "US" and isinstance(y, list | tuple):
         mixed = np.array(y, dtype=object)
         if not all(isinstance(label, str | bytes) for label in mixed.flat):
@@ -30,7 +29,7 @@ def read_labels(y: Any, name: str = "y") -> Array:
     if labels.ndim != 1:
         raise ValueError(
             f"{name} has shape {labels.shape}, but should be a 1d array with one label for each "
-            f"row. For one-hot rows pass {name}.argmax(axis=1)."
+            f"row. {_advice_on_a_table(name, labels)}"
         )
     if labels.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {name} is complex. Give class labels.")
@@ -45,6 +44,18 @@ def read_labels(y: Any, name: str = "y") -> Array:
     for row in suspects:
         _check_label(name, int(row), labels[row])
     return labels
+
+
+def _advice_on_a_table(name: str, labels: Array) -> str:
+    if labels.ndim != 2 or labels.dtype.kind not in "biuf" or not np.isin(labels, (0, 1)).all():
+        return "Fit one classifier for each column of labels."
+    if (labels.sum(axis=1) == 1).all():
+        return f"For one-hot rows pass {name}.argmax(axis=1)."
+    return (
+        "It is multi-label, as a row can have several labels or none. Give each label a sigmoid "
+        'output of its own, with MLPRegressor(output_activation="sigmoid"), and compare its '
+        "predictions with 0.5."
+    )
 
 
 def _check_label(name: str, row: int, label: Any) -> None:
@@ -89,10 +100,10 @@ def class_numbers(labels: Array, classes: Array) -> Array:
 
 def one_hot(labels: Array, classes: Array) -> Array:
     """Booleans shaped (rows, classes). Two classes need one column only: the second one's."""
-    if len(labels) * len(classes) > MAX_ONE_HOT:
+    if len(labels) * len(classes) > MAX_CELLS:
         raise ValueError(
             f"y has {len(classes):,} classes in {len(labels):,} rows, and their product may be "
-            f"{MAX_ONE_HOT:,} at most. If y holds quantities, use a regressor."
+            f"{MAX_CELLS:,} at most. If y holds quantities, use a regressor."
         )
     k = class_numbers(labels, classes)
     if k.min() < 0:

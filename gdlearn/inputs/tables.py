@@ -1,11 +1,13 @@
-"""X and y as users hold them: lists, arrays, and the tables and series of pandas and polars."""
+"""X and y as users hold them: lists, arrays, and tables, series and rows that carry names."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from gdlearn.inputs.cells import as_array, as_floats
+from gdlearn.inputs.cells import as_array, as_floats, refuse_text
+from gdlearn.inputs.columns import column_labels, is_plainly_numeric, is_series, read_columns
 from gdlearn.support.types import Array
 
 
@@ -21,16 +23,16 @@ class Table:
 def read_table(name: str, source: Any) -> Table:
     if hasattr(source, "collect_schema") and not hasattr(source, "shape"):
         raise TypeError(f"{name} is a lazy table. Pass {name}.collect().")
-    names = _column_names(source)
-    if names and len(source.shape) == 2 and not _is_plainly_numeric(source):
+    labels = column_labels(source)
+    if labels and not is_plainly_numeric(source, labels):
         # Read as a whole, a table can turn its dates into numbers, or its numbers into text.
-        pick = source.iloc if hasattr(source, "iloc") else source
-        columns = [
-            as_floats(name, as_array(name, pick[:, j]).reshape(-1, 1), [names[j]])
-            for j in range(len(names))
-        ]
-        values = np.hstack(columns)
+        columns = read_columns(name, source, labels)
+        refuse_text(name, columns)
+        names = [str(label) for label, _ in columns]
+        values = np.hstack([as_floats(name, c[:, None], [str(label)]) for label, c in columns])
+        values = values[:, 0] if len(columns) == 1 and is_series(source) else values
     else:
+        names = [str(label) for label in labels]
         values = as_floats(name, source, names)
 
     if values.ndim not in (1, 2):
@@ -52,6 +54,9 @@ def match_columns(
 ) -> Array:
     """The table's values, with its columns in the order that they had in `fit`."""
     if names and table.names and table.names != names and not (table.was_flat and n_columns > 1):
+        is_unnamed = _is_numbering(names) or _is_numbering(table.names)
+        if is_unnamed and set(names).isdisjoint(table.names):
+            return match_columns(name, table, None, n_columns, model)
         where = {column: j for j, column in enumerate(table.names)}
         if len(where) == len(table.names) and sorted(where) == sorted(names):
             return table.values.take([where[column] for column in names], axis=1)
@@ -81,20 +86,46 @@ def check_lengths(X: Array, y: Array) -> None:
         )
 
 
+def check_index(**named: Any) -> None:
+    """Refuse pandas objects with the same index in different orders. The first is the reference.
+
+    pandas would match their rows by label and NumPy by position, and either may be meant.
+    """
+    indexed = [(k, v.index) for k, v in named.items() if hasattr(getattr(v, "index", 0), "equals")]
+    for name, index in indexed[1:]:
+        first, reference = indexed[0]
+        if not index.equals(reference) and Counter(index) == Counter(reference):
+            raise ValueError(
+                f"{first} and {name} have the same index labels in different orders. To match "
+                f"rows by label, pass {name}.loc[{first}.index]. To match them by position, pass "
+                f"{name}.to_numpy()."
+            )
+
+
+def check_digits(name: str, source: Any, table: Table) -> None:
+    """Refuse a column of integers so long that float64 rounds their differences away."""
+    for j in np.flatnonzero(np.abs(table.values[0]) >= 2**53):
+        column = table.values[:, j]
+        if column.dtype != float or np.ptp(column) > 1000 * np.spacing(abs(column[0])):
+            continue
+        if labels := column_labels(source):
+            label, cells = read_columns(name, source, labels)[j]
+        else:
+            exact = source if isinstance(source, list | tuple) else as_array(name, source)
+            label, cells = int(j), np.array(exact, object).reshape(len(column), -1)[:, j]
+        if len(set(cells.tolist())) > 1 and cells.tolist() != column.tolist():
+            raise ValueError(
+                f"Column {label!r} of {name} varies only in its last digits (near {cells[0]}), and "
+                "float64 would lose them: it keeps about 16. Subtract the first value from the "
+                "column while it is still whole numbers."
+            )
+
+
 def require_y(y: Any) -> None:
     if y is None:
         raise ValueError("This model requires y to be passed, but the target y is None.")
 
 
-def _column_names(source: Any) -> list[str] | None:
-    if not hasattr(source, "shape") or isinstance(source, np.ndarray):
-        return None
-    if hasattr(source, "columns") and hasattr(source, "dtypes"):
-        return [str(column) for column in source.columns]
-    name = getattr(source, "name", None)
-    return [name] if name and isinstance(name, str) and len(source.shape) == 1 else None
-
-
-def _is_plainly_numeric(source: Any) -> bool:
-    kinds = {str(dtype).lower().rstrip("0123456789") for dtype in set(source.dtypes)}
-    return kinds <= {"float", "int", "uint"}
+def _is_numbering(names: tuple[str, ...]) -> bool:
+    """Whether these are only what pandas and polars call the columns of an array."""
+    return all(name.removeprefix("column_") == str(j) for j, name in enumerate(names))
