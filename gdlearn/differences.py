@@ -83,9 +83,10 @@ def compare_slopes(
     moves = [gradient(theta * (1 + 4 * float(eps) * z))[which] - given for z in jitter]
     slopes = replace(slopes, error=slopes.error + np.nan_to_num(np.abs(moves)).max(axis=0))
     is_wrong, miss = ~slopes.admit(given), np.abs(given - slopes.central)
-    if is_wrong.any() and (slopes.radius > 0.01 * miss)[is_wrong].all():
-        # A blurred slope is weak evidence: where several kinks meet, the chain rule can give a
-        # value outside both sides. A real mistake shows at a point close by too.
+    jump = np.abs(gradient(theta + 1e-30 * jitter[0])[which] - given)
+    if is_wrong.any() and (slopes.radius + jump > 0.01 * miss)[is_wrong].all():
+        # A blurred slope is weak evidence, and so is one at a kink: where several meet, the
+        # chain rule can give a value outside both sides. A real mistake shows close by too.
         nearby = theta + 0.03 * max(np.abs(theta).max(), 1.0) * jitter[0]
         with suppress(ValueError, ArithmeticError):  # outside f's domain
             there = gradient(nearby)[which]

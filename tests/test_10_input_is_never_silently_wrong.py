@@ -194,9 +194,7 @@ BAD_X = {
     r"text in column 'town', 'kind'.*pd.get_dummies\(X, columns=\['town', 'kind'\]": pd.DataFrame(
         {"town": list("abcabc"), "a": y, "kind": pd.Categorical(list("xyxyxy"))}
     ),
-    r"text \('\?'\) in row 2, column 'age'": pl.DataFrame(
-        {"age": ["10", "20", "?", "40", "5", "6"]}
-    ),
+    r"text \('\?'\) in row 2, column 'age'": pl.DataFrame({"age": list("12?456")}),
     r"text \('n/a'\) in row 2, column 1": np.array(with_cell("n/a")),
     "numbers as text in column 0, 1": X.astype(str),
     "missing .* row 1, column 'd'": pa.table({"d": pa.array([1, None] * 3).dictionary_encode()}),

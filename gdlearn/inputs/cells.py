@@ -49,7 +49,7 @@ def as_array(name: str, value: Any) -> Array:
                 "TruncatedSVD do, or pass the rows in parts, with partial_fit."
             )
         value = value.toarray()
-    if hasattr(value, "to_pylist") and getattr(value, "null_count", 0):
+    if hasattr(value, "to_pylist") and getattr(value, "null_count", None):
         value = value.to_pylist()  # Arrow would fill the gaps in a column of categories
     if isinstance(value, list | tuple) and np.ma.MaskedArray in set(map(type, value)):
         value = np.ma.stack(value)  # as plain rows they would lose their masks
