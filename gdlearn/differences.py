@@ -75,25 +75,30 @@ def compare_slopes(
     """The components `which` of gradient(theta), and the slopes that f really has there."""
     given = gradient(theta)[which]
     slopes = _measure(f, theta, which, given)
-    if slopes.admit(given).all() or not np.isfinite(given).all():
-        return given, slopes
-    # The gradient has a rounding error too: as much as the last digits of theta move it.
-    jitter = np.random.default_rng(0).normal(size=(4, len(theta)))
-    eps = np.finfo(np.float32 if (given.astype(np.float32) == given).all() else float).eps
-    moves = [gradient(theta * (1 + 4 * float(eps) * z))[which] - given for z in jitter]
-    slopes = replace(slopes, error=slopes.error + np.nan_to_num(np.abs(moves)).max(axis=0))
     is_wrong, miss = ~slopes.admit(given), np.abs(given - slopes.central)
-    jump = np.abs(gradient(theta + 1e-30 * jitter[0])[which] - given)
-    if is_wrong.any() and (slopes.radius + jump > 0.01 * miss)[is_wrong].all():
-        # A blurred slope is weak evidence, and so is one at a kink: where several meet, the
-        # chain rule can give a value outside both sides. A real mistake shows close by too.
-        nearby = theta + 0.03 * max(np.abs(theta).max(), 1.0) * jitter[0]
-        with suppress(ValueError, ArithmeticError):  # outside f's domain
+    if not is_wrong.any():
+        return given, slopes
+    # The miss is weak evidence if the slope is blurred, or the gradient itself is rough, from
+    # rounding or from kinks. Where several meet, the chain rule can give a value outside both
+    # sides. A real mistake shows at a point close by too.
+    jitter = np.random.default_rng(0).normal(size=(6, len(theta)))
+    with suppress(ValueError, ArithmeticError):  # outside f's domain
+        doubt = slopes.radius + _roughness(gradient, theta, jitter)[which]
+        if (doubt > 0.01 * miss)[is_wrong].all():
+            nearby = theta + 0.03 * max(np.abs(theta).max(), 1.0) * jitter[0]
             there = gradient(nearby)[which]
             again = _measure(f, nearby, which, there)
+            again = replace(again, error=again.error + _roughness(gradient, nearby, jitter)[which])
             if (again.admit(there) | again.is_kink).all():
-                return given, replace(slopes, error=np.where(is_wrong, miss, slopes.error))
+                slopes = replace(slopes, error=np.where(is_wrong, miss, slopes.error))
     return given, slopes
+
+
+def _roughness(gradient: Callable[[Array], Array], theta: Array, directions: Array) -> Any:
+    """How far the gradient is from a straight line around theta: its second differences."""
+    moves = 1e-4 * np.where(theta, theta, np.abs(theta).max() or 1e-30) * directions
+    sums = np.array([gradient(theta + v) + gradient(theta - v) for v in moves])
+    return SAFETY * np.abs(sums - 2 * gradient(theta)).max(axis=0)
 
 
 def _measure(f: Callable[[Array], float], theta: Array, which: Array, given: Array) -> Slopes:

@@ -138,6 +138,8 @@ def check_backprop(
         probed = _some_entries(f"W{l}", W) | (_some_entries(f"b{l}", b) if network.has_bias else {})
         which = np.array([*probed.values()])
         given, slopes = compare_slopes(lambda t: exact.measure(t)[0], own, theta, which)
+        # In float32, a saturated unit's tiny entries have the rounding error of the large ones.
+        slopes = replace(slopes, error=slopes.error + 1e-6 * np.abs(slopes.central).max())
         if not (found := report([*probed], given, slopes, n_rows=len(x))):
             where = f"first goes wrong in layer {l} of {len(positions)}"
             hint = _hint(found, l, len(positions), network.output_activation, data.loss)
