@@ -85,7 +85,7 @@ def compare_slopes(
     with suppress(ValueError, ArithmeticError):  # outside f's domain
         doubt = slopes.radius + _roughness(gradient, theta, jitter)[which]
         if (doubt > 0.01 * miss)[is_wrong].all():
-            nearby = theta + 0.03 * max(np.abs(theta).max(), 1.0) * jitter[0]
+            nearby = theta + 0.02 * max(np.abs(theta).max(), 1.0) * (jitter[0] + np.sign(jitter[0]))
             there = gradient(nearby)[which]
             again = _measure(f, nearby, which, there)
             again = replace(again, error=again.error + _roughness(gradient, nearby, jitter)[which])
