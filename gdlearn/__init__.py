@@ -9,14 +9,18 @@ To read the source, start with descent.py, optimizers.py and network.py.
 
 from gdlearn import datasets, plot
 from gdlearn.activations import Activation
-from gdlearn.adaptive import AdaGrad, Adam, RestartedGD, RMSProp
+from gdlearn.adaptive import Adadelta, AdaGrad, Adam, AdamW, RestartedGD, RMSProp
+from gdlearn.conjugate_gradient import ConjugateGradient
 from gdlearn.estimators.functions import minimize
 from gdlearn.estimators.linear import LinearRegression, LogisticRegression
 from gdlearn.estimators.mlp import MLPClassifier, MLPRegressor
+from gdlearn.line_search import LineSearchGD
 from gdlearn.losses import AbsoluteError, Huber, Loss, SquaredError
+from gdlearn.newton import BFGS, LBFGS, Newton
 from gdlearn.optimizers import BatchGD, MiniBatchGD, Optimizer, StochasticGD
-from gdlearn.schedules import CosineDecay, ExponentialDecay, InverseTimeDecay, StepDecay
+from gdlearn.schedules import CosineDecay, ExponentialDecay, InverseTimeDecay, StepDecay, Warmup
 from gdlearn.storage.archive import load, save
+from gdlearn.storage.version_1 import load_v1_pickle
 from gdlearn.support.errors import ConvergenceWarning, DivergenceError, NotFittedError
 from gdlearn.teaching.compare import Comparison, compare
 from gdlearn.teaching.diagnose import Diagnosis, diagnose
@@ -31,15 +35,20 @@ from gdlearn.teaching.gradient_report import GradientReport
 from gdlearn.teaching.worksheet import Worksheet
 from gdlearn.trace import Trace
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
+    "BFGS",
+    "LBFGS",
     "AbsoluteError",
     "Activation",
     "AdaGrad",
+    "Adadelta",
     "Adam",
+    "AdamW",
     "BatchGD",
     "Comparison",
+    "ConjugateGradient",
     "ConvergenceWarning",
     "CosineDecay",
     "Diagnosis",
@@ -48,12 +57,14 @@ __all__ = [
     "GradientReport",
     "Huber",
     "InverseTimeDecay",
+    "LineSearchGD",
     "LinearRegression",
     "LogisticRegression",
     "Loss",
     "MLPClassifier",
     "MLPRegressor",
     "MiniBatchGD",
+    "Newton",
     "NotFittedError",
     "Optimizer",
     "RMSProp",
@@ -62,6 +73,7 @@ __all__ = [
     "StepDecay",
     "StochasticGD",
     "Trace",
+    "Warmup",
     "Worksheet",
     "check_activation",
     "check_backprop",
@@ -72,6 +84,7 @@ __all__ = [
     "diagnose",
     "explain",
     "load",
+    "load_v1_pickle",
     "minimize",
     "plot",
     "save",

@@ -1,6 +1,6 @@
 """Update rules that adapt to the gradients that they have seen.
 
-AdaGrad, RMSProp and Adam have PyTorch's constants, defaults and placement of eps.
+All but the last have PyTorch's constants, default rates and placement of eps.
 All arithmetic is element by element, on vectors shaped like theta.
 """
 
@@ -9,24 +9,29 @@ from typing import Any
 
 import numpy as np
 
-from gdlearn.optimizers import Optimizer
+from gdlearn.objective import Objective
+from gdlearn.optimizers import Optimizer, State
 from gdlearn.support.settings import number, settle
-from gdlearn.support.types import Array, State
+from gdlearn.support.types import Array, Memory, Rate
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class AdaGrad(Optimizer):
     """s += g^2, then theta -= eta * g / (sqrt(s) + eps)."""
 
+    learning_rate: Rate = field(default=0.01, kw_only=False)
     batch_size: int | None = 32
     eps: float = 1e-10
 
     memory = ("square",)
 
-    def change(self, g: Array, state: State, t: int) -> Any:
-        s = state["square"]
+    def change(self, g: Array, memory: Memory, t: int) -> Any:
+        s = memory["square"]
         s += g * g
-        return -self.rate(t) * g / (np.sqrt(s) + self.eps)
+        return -self.effective_rate(memory, t) * g
+
+    def effective_rate(self, memory: Memory, t: int) -> Any:
+        return self.rate(t) / (np.sqrt(memory["square"]) + self.eps)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -37,17 +42,21 @@ class AdaGrad(Optimizer):
 class RMSProp(Optimizer):
     """s = alpha * s + (1 - alpha) * g^2, then theta -= eta * g / (sqrt(s) + eps)."""
 
+    learning_rate: Rate = field(default=0.01, kw_only=False)
     batch_size: int | None = 32
     alpha: float = 0.99
     eps: float = 1e-8
 
     memory = ("square",)
 
-    def change(self, g: Array, state: State, t: int) -> Any:
-        s = state["square"]
+    def change(self, g: Array, memory: Memory, t: int) -> Any:
+        s = memory["square"]
         s *= self.alpha
         s += (1 - self.alpha) * g * g
-        return -self.rate(t) * g / (np.sqrt(s) + self.eps)
+        return -self.effective_rate(memory, t) * g
+
+    def effective_rate(self, memory: Memory, t: int) -> Any:
+        return self.rate(t) / (np.sqrt(memory["square"]) + self.eps)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -63,23 +72,28 @@ class Adam(Optimizer):
     Then theta -= eta * m^ / (sqrt(s^) + eps).
     """
 
+    learning_rate: Rate = field(default=0.001, kw_only=False)
     batch_size: int | None = 32
     betas: tuple[float, float] = (0.9, 0.999)
     eps: float = 1e-8
 
-    def start(self, theta: Array) -> State:
+    def start(self, theta: Array) -> Memory:
         # k is not t + 1 when Adam takes over a run that another rule began.
         return {"mean": np.zeros_like(theta), "square": np.zeros_like(theta), "k": np.zeros(1)}
 
-    def change(self, g: Array, state: State, t: int) -> Any:
+    def change(self, g: Array, memory: Memory, t: int) -> Any:
         beta1, beta2 = self.betas
-        m, s = state["mean"], state["square"]
-        k = state["k"][0] = state["k"].item() + 1
+        m, s = memory["mean"], memory["square"]
+        k = memory["k"][0] = memory["k"].item() + 1
         m *= beta1
         m += (1 - beta1) * g
         s *= beta2
         s += (1 - beta2) * g * g
-        return -self.rate(t) / (1 - beta1**k) * m / (np.sqrt(s / (1 - beta2**k)) + self.eps)
+        return -1 / (1 - beta1**k) * m * self.effective_rate(memory, t)
+
+    def effective_rate(self, memory: Memory, t: int) -> Any:
+        s_hat = memory["square"] / (1 - self.betas[1] ** memory["k"].item())
+        return self.rate(t) / (np.sqrt(s_hat) + self.eps)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -90,23 +104,77 @@ class Adam(Optimizer):
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
+class AdamW(Adam):
+    """Adam's step, and theta -= eta * weight_decay * theta beside it, on the biases too.
+
+    Adam would divide the gradient of an L2 penalty by sqrt(s^) like any other. This decay is
+    not divided, so it shrinks every parameter alike.
+    """
+
+    weight_decay: float = field(default=0.01, kw_only=False)
+
+    def step(self, batch: Objective, g: Array, state: State) -> Any:
+        state.theta *= 1 - self.rate(state.step) * self.weight_decay
+        return super().step(batch, g, state)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        settle(self, weight_decay=number("weight_decay", self.weight_decay, at_least=0))
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Adadelta(Optimizer):
+    """s = rho * s + (1 - rho) * g^2, and d = g * sqrt(u + eps) / sqrt(s + eps).
+
+    Then u = rho * u + (1 - rho) * d^2, and theta -= eta * d. The past steps u set the next one's
+    size, so eta can stay at 1.
+    """
+
+    learning_rate: Rate = field(default=1.0, kw_only=False)
+    batch_size: int | None = 32
+    rho: float = 0.9
+    eps: float = 1e-6
+
+    memory = ("square", "step_square")
+
+    def change(self, g: Array, memory: Memory, t: int) -> Any:
+        s, u = memory["square"], memory["step_square"]
+        s += (1 - self.rho) * (g * g - s)
+        d = g * np.sqrt((u + self.eps) / (s + self.eps))
+        u += (1 - self.rho) * (d * d - u)
+        return -self.rate(t) * d
+
+    def effective_rate(self, memory: Memory, t: int) -> Any:
+        s, u = memory["square"], memory["step_square"]
+        return self.rate(t) * np.sqrt((u + self.eps) / (s + self.eps))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        settle(self, rho=number("rho", self.rho, at_least=0, below=1))
+        settle(self, eps=number("eps", self.eps, above=0))
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
 class RestartedGD(Optimizer):
     """Nesterov's batch descent, for a convex loss whose least curvature is not known.
 
     The momentum k / (k + 3) grows with the k steps since the last restart, and the run
-    restarts whenever the velocity points uphill. `LogisticRegression` uses it by default.
+    restarts whenever the velocity points uphill.
     """
 
     batch_size: None = field(default=None, init=False)
     sampling: str = field(default="cyclic", init=False)
 
-    def start(self, theta: Array) -> State:
+    def start(self, theta: Array) -> Memory:
         return {"velocity": np.zeros_like(theta), "k": np.zeros(1)}
 
-    def change(self, g: Array, state: State, t: int) -> Any:
-        v = state["velocity"]
-        k = state["k"][0] = 0 if g.dot(v) > 0 else state["k"].item() + 1
+    def change(self, g: Array, memory: Memory, t: int) -> Any:
+        v = memory["velocity"]
+        k = memory["k"][0] = 0 if g.dot(v) > 0 else memory["k"].item() + 1
         momentum, downhill = k / (k + 3), -self.rate(t) * g
         v *= momentum
         v += downhill
         return momentum * v + downhill
+
+    def effective_rate(self, memory: Memory, t: int) -> Any:
+        return self.rate(t) * (memory["k"].item() + 3) / 3

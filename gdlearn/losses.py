@@ -1,8 +1,8 @@
 """Losses, each beside its derivative.
 
-y is the model's output and r the target, both shaped (rows, outputs). Both methods return
-that shape too: adding up and averaging is the objective's job. Any object with these two
-methods is a loss.
+y_pred is the model's output and y_true the target, both shaped (rows, outputs). Both methods
+return that shape too: adding up and averaging is the objective's job. Any object with these
+two methods is a loss.
 """
 
 from dataclasses import dataclass
@@ -12,46 +12,46 @@ import numpy as np
 
 from gdlearn.activations import SIGMOID
 from gdlearn.support import settings
-from gdlearn.support.arrays import row_sums
+from gdlearn.support.arrays import row_sums, safe_for_exp
 from gdlearn.support.types import Array
 
 
 @runtime_checkable
 class Loss(Protocol):
-    def value(self, y: Array, r: Array) -> Any:
+    def value(self, y_pred: Array, y_true: Array) -> Any:
         """The loss of each row and output."""
 
-    def gradient(self, y: Array, r: Array) -> Any:
-        """dL/dy, where L is the sum of those values."""
+    def gradient(self, y_pred: Array, y_true: Array) -> Any:
+        """dL/dy_pred, where L is the sum of those values."""
 
 
 @dataclass(frozen=True)
 class SquaredError:
-    """L = (y - r)^2 / 2, so dL/dy = y - r."""
+    """L = (y_pred - y_true)^2 / 2, so dL/dy_pred = y_pred - y_true."""
 
-    def value(self, y: Array, r: Array) -> Any:
-        return 0.5 * np.square(y - r)
+    def value(self, y_pred: Array, y_true: Array) -> Any:
+        return 0.5 * np.square(y_pred - y_true)
 
-    def gradient(self, y: Array, r: Array) -> Any:
-        return y - r
+    def gradient(self, y_pred: Array, y_true: Array) -> Any:
+        return y_pred - y_true
 
 
 @dataclass(frozen=True)
 class AbsoluteError:
-    """L = |y - r|, so dL/dy = sign(y - r)."""
+    """L = |y_pred - y_true|, so dL/dy_pred = sign(y_pred - y_true)."""
 
-    def value(self, y: Array, r: Array) -> Any:
-        return np.abs(y - r)
+    def value(self, y_pred: Array, y_true: Array) -> Any:
+        return np.abs(y_pred - y_true)
 
-    def gradient(self, y: Array, r: Array) -> Any:
-        return np.sign(y - r)
+    def gradient(self, y_pred: Array, y_true: Array) -> Any:
+        return np.sign(y_pred - y_true)
 
 
 @dataclass(frozen=True)
 class Huber:
-    """With e = y - r: L = e^2 / 2 while |e| <= delta, and delta (|e| - delta / 2) beyond.
+    """With e = y_pred - y_true: L = e^2 / 2 while |e| <= delta, and delta (|e| - delta / 2) beyond.
 
-    dL/dy is e, clipped to [-delta, delta]. `delta` is in the units of the target.
+    dL/dy_pred is e, clipped to [-delta, delta]. `delta` is in the units of the target.
     """
 
     delta: float = 1.0
@@ -59,49 +59,45 @@ class Huber:
     def __post_init__(self) -> None:
         settings.settle(self, delta=settings.number("delta", self.delta, above=0))
 
-    def value(self, y: Array, r: Array) -> Any:
-        clipped = self.gradient(y, r)
-        return clipped * (y - r - 0.5 * clipped)
+    def value(self, y_pred: Array, y_true: Array) -> Any:
+        clipped = self.gradient(y_pred, y_true)
+        return clipped * (y_pred - y_true - 0.5 * clipped)
 
-    def gradient(self, y: Array, r: Array) -> Any:
-        return (y - r).clip(-self.delta, self.delta)
+    def gradient(self, y_pred: Array, y_true: Array) -> Any:
+        return (y_pred - y_true).clip(-self.delta, self.delta)
 
 
 @dataclass(frozen=True)
 class BinaryCrossEntropy:
-    """y is a logit: p = sigmoid(y). L = -r log p - (1 - r) log(1 - p), so dL/dy = p - r."""
+    """L = -y_true log p - (1 - y_true) log(1 - p), so dL/dy_pred = p - y_true.
 
-    def value(self, y: Array, r: Array) -> Any:
+    y_pred is a logit, and p = sigmoid(y_pred) its probability.
+    """
+
+    def value(self, y_pred: Array, y_true: Array) -> Any:
         # The same L, arranged so that exp cannot overflow and log never sees 0.
-        return np.maximum(y, 0.0) - r * y + np.log1p(np.exp(-np.abs(y)))
+        return np.maximum(y_pred, 0.0) - y_true * y_pred + np.log1p(np.exp(-np.abs(y_pred)))
 
-    def gradient(self, y: Array, r: Array) -> Any:
-        return SIGMOID.value(y) - r
+    def gradient(self, y_pred: Array, y_true: Array) -> Any:
+        return SIGMOID.value(y_pred) - y_true
 
 
 @dataclass(frozen=True)
 class CrossEntropy:
-    """y holds a logit per class: p = softmax(y). With one-hot r, L = -r log p; dL/dy = p - r."""
+    """L = -y_true log p, so dL/dy_pred = p - y_true.
 
-    def value(self, y: Array, r: Array) -> Any:
-        z = _below_zero(y)
-        return r * (np.log(row_sums(np.exp(z))) - z)
+    y_pred holds a logit for each class, and p = softmax(y_pred). y_true is 1 for the right class.
+    """
 
-    def gradient(self, y: Array, r: Array) -> Any:
-        return softmax(y) - r
+    def value(self, y_pred: Array, y_true: Array) -> Any:
+        z = safe_for_exp(y_pred)
+        return y_true * (np.log(row_sums(np.exp(z))) - z)
+
+    def gradient(self, y_pred: Array, y_true: Array) -> Any:
+        return softmax(y_pred) - y_true
 
 
-def softmax(y: Array) -> Any:
-    """p_k = exp(y_k) / sum_j exp(y_j), row by row."""
-    size = np.abs(y)
-    is_tame = size.item(size.argmax()) < 40  # then the shift, the costliest part, is not needed
-    e = np.exp(y if is_tame else _below_zero(y))
+def softmax(logits: Array) -> Any:
+    """p_k = exp(logit_k) / sum_j exp(logit_j). Adding one number to a whole row changes nothing."""
+    e = np.exp(safe_for_exp(logits))
     return e / row_sums(e)
-
-
-def _below_zero(y: Array) -> Any:
-    """Each row minus its largest entry, which leaves softmax as it is and keeps exp finite."""
-    # Halving is exact, and the difference of two halves cannot overflow.
-    half = 0.5 * y
-    half -= np.maximum.reduce(half, axis=1, keepdims=True)
-    return 2.0 * np.maximum(half, -0.5 * np.finfo(half.dtype).max)

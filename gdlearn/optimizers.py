@@ -1,18 +1,31 @@
 """Update rules: how a gradient g becomes a change of the parameters theta.
 
-An optimizer holds settings only. What it remembers between steps lives in `state`, which
-belongs to the run, so one optimizer can serve any number of models. g, the vectors in
-`state` and the change are all shaped like the flat vector theta.
+An optimizer holds settings only. What it remembers between steps belongs to the run's state,
+so one optimizer can serve any number of models. g and the change are shaped like theta.
 """
 
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 from math import inf
 from typing import Any, ClassVar
 
+import numpy as np
+
+from gdlearn.objective import Objective
 from gdlearn.sampling import SAMPLINGS, Sampling
 from gdlearn.support.arrays import aligned_zeros
 from gdlearn.support.settings import choice, count, flag, number, settle, short_repr
-from gdlearn.support.types import Array, Rate, State
+from gdlearn.support.types import Array, Memory, Rate
+
+
+@dataclass
+class State:
+    """Where a descent stands."""
+
+    theta: Array
+    memory: Memory  # the update rule's arrays by name, such as "velocity"
+    step: int = 0  # the updates made so far
+    n_gradients: int = 0  # the single-row gradients computed for them
 
 
 @dataclass(frozen=True)
@@ -22,22 +35,34 @@ class Optimizer:
     learning_rate: a number, or a function of the step count t = 0, 1, 2, ...
     batch_size: the rows that one step takes; None takes them all.
     sampling: "shuffle", "cyclic", "random", or a function as in `gdlearn.sampling`.
+    clip_norm: a gradient that is longer than this is shortened to this length.
     """
 
     learning_rate: Rate
     _: KW_ONLY
     batch_size: int | None = None
     sampling: str | Sampling = "shuffle"
+    clip_norm: float | None = None
 
-    memory: ClassVar[tuple[str, ...]] = ()  # the names of the vectors in `state`
+    memory: ClassVar[tuple[str, ...]] = ()  # the names of the vectors that the rule remembers
 
-    def start(self, theta: Array) -> State:
-        """The state before the first step."""
-        return {name: aligned_zeros(len(theta), theta.dtype) for name in self.memory}
-
-    def change(self, g: Array, state: State, t: int) -> Any:
+    def change(self, g: Array, memory: Memory, t: int, /) -> Any:
         """What step t adds to theta. g may be overwritten."""
-        raise NotImplementedError(f"{type(self).__name__} needs a method change(g, state, t).")
+        raise NotImplementedError(f"{type(self).__name__} needs a method change(g, memory, t).")
+
+    def step(self, batch: Objective, g: Array, state: State) -> Any:
+        """What the loop adds to theta. Write this in place of `change` to see theta or the loss."""
+        if self.clip_norm:
+            g = clip(g, self.clip_norm)
+        change = self.change(g, state.memory, state.step)
+        if batch.penalty and batch.penalty.l1 is not None:
+            eta = self.effective_rate(state.memory, state.step)
+            return batch.penalty.shrink(state.theta + change, eta) - state.theta
+        return change
+
+    def start(self, theta: Array) -> Memory:
+        """The memory before the first step."""
+        return {name: aligned_zeros(theta.shape, theta.dtype) for name in self.memory}
 
     def rate(self, t: int) -> float:
         """The learning rate eta of step t."""
@@ -48,6 +73,14 @@ class Optimizer:
             return eta
         return number(f"learning_rate({t})", eta, at_least=0)
 
+    def effective_rate(self, memory: Memory, t: int) -> Any:
+        """How far a step goes for each unit of a steady gradient. L1 must pull by as much."""
+        return self.rate(t)
+
+    def estimate(self, state: State) -> Array:
+        """The parameters that count as the model. A rule may give an average of its steps."""
+        return state.theta
+
     def __post_init__(self) -> None:
         if not callable(self.learning_rate):
             settle(self, learning_rate=number("learning_rate", self.learning_rate, above=0))
@@ -55,9 +88,16 @@ class Optimizer:
             settle(self, batch_size=count("batch_size", self.batch_size))
         if not callable(self.sampling):
             choice("sampling", self.sampling, SAMPLINGS, "a function (n, size, rng)")
+        if self.clip_norm is not None:
+            settle(self, clip_norm=number("clip_norm", self.clip_norm, above=0))
 
     def __repr__(self) -> str:
         return short_repr(self)
+
+
+def clip(g: Array, longest: float) -> Any:
+    """g * min(1, longest / (|g| + 1e-6)). The 1e-6 is PyTorch's, and avoids a division by 0."""
+    return g * np.minimum(1, longest / (np.linalg.norm(g, axis=-1, keepdims=True) + 1e-6))
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -73,14 +113,21 @@ class GradientDescent(Optimizer):
 
     memory = ("velocity",)
 
-    def change(self, g: Array, state: State, t: int) -> Any:
+    def change(self, g: Array, memory: Memory, t: int) -> Any:
         g *= -self.rate(t)  # from here on, g is the plain step -eta * g
-        if not self.momentum:
+        if not self.has_momentum:
             return g
-        v = state["velocity"]
+        v = memory["velocity"]
         v *= self.momentum
         v += g
         return self.momentum * v + g if self.nesterov else v
+
+    def effective_rate(self, memory: Memory, t: int) -> Any:
+        return self.rate(t) / (1 - self.momentum)
+
+    @cached_property
+    def has_momentum(self) -> bool:
+        return bool(np.any(self.momentum))
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -43,8 +44,8 @@ SAMPLINGS: dict[str, Sampling] = {"shuffle": shuffle, "cyclic": cyclic, "random"
 
 
 @dataclass
-class Bookmark:
-    """The step at which the sampling function was last called, and its generator's state then.
+class SamplerState:
+    """The step at which the present epoch began, and the random generator's state then.
 
     That is enough to give the same batches again, so a run can resume at any step.
     """
@@ -52,27 +53,54 @@ class Bookmark:
     step: int
     rng_state: Any
 
+    def skip_to(self, step: int) -> SamplerState:
+        """A state whose epoch begins at `step`, with random numbers that have not been used."""
+        if step == self.step:
+            return self
+        return SamplerState(step, _stream(self.rng_state).advance(2**64).state)
+
 
 class Sampler:
-    """The endless stream of batches of one run."""
+    """The endless stream of batches of one run. It keeps `state` up to date."""
 
-    def __init__(self, sampling: Sampling, n: int, size: int, bookmark: Bookmark):
-        self.sampling, self.n, self.size, self.bookmark = sampling, n, size, bookmark
-        self.rng = np.random.Generator(np.random.PCG64(0))
-        self.rng.bit_generator.state = bookmark.rng_state
-        self.epoch: Any = sampling(n, size, self.rng)
+    def __init__(self, sampling: str | Sampling, n: int, size: int, state: SamplerState):
+        self.sampling = partial(_checked, sampling) if callable(sampling) else SAMPLINGS[sampling]
+        self.n, self.size, self.state = n, size, state
+        self.rng = np.random.Generator(_stream(state.rng_state))
+        self.epoch: Any = self.sampling(n, size, self.rng)
 
-    def turn_page(self, step: int) -> None:
-        """Begin a new epoch at `step`."""
-        self.bookmark.step, self.bookmark.rng_state = step, self.rng.bit_generator.state
+    def begin_epoch(self, step: int) -> None:
+        self.state.step, self.state.rng_state = step, self.rng.bit_generator.state
         self.epoch = self.sampling(self.n, self.size, self.rng)
 
-    def batches(self, step: int) -> Iterator[Array]:
-        """The batches for `step`, `step + 1`, ..."""
-        remaining = islice(self.epoch, step - self.bookmark.step, None)
+    def rows(self, step: int) -> Iterator[Array]:
+        """The row numbers for `step`, `step + 1`, ..."""
+        remaining = islice(self.epoch, step - self.state.step, None)
         while True:
             for rows in remaining:
                 yield rows
                 step += 1
-            self.turn_page(step)
+            self.begin_epoch(step)
             remaining = self.epoch
+
+
+def _stream(rng_state: Any) -> np.random.PCG64:
+    stream = np.random.PCG64(0)
+    stream.state = rng_state
+    return stream
+
+
+def _checked(own: Sampling, n: int, size: int, rng: np.random.Generator) -> Iterator[Array]:
+    """The batches of a user's own function. NumPy would read row -1 as the last, in silence."""
+    rows = None
+    for batch in own(n, size, rng):
+        rows = np.atleast_1d(batch)
+        is_list = rows.ndim == 1 and rows.size and rows.dtype.kind in "iu"
+        if not is_list or rows.min() < 0 or rows.max() >= n:
+            raise ValueError(
+                f"sampling must give batches of row numbers from 0 to {n - 1}, such as "
+                f"[0, {n - 1}]; it gave {batch!r:.60}."
+            )
+        yield rows
+    if rows is None:
+        raise ValueError("sampling gave no batch. Each call must yield at least one.")

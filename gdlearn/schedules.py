@@ -1,12 +1,13 @@
 """Learning rates that change with the step count t = 0, 1, 2, ...
 
-Any function of t is a schedule. These four can also be saved with a model.
+Any function of t is a schedule. These five can also be saved with a model.
 """
 
 import math
 from dataclasses import dataclass
 
 from gdlearn.support.settings import count, number, settle, short_repr
+from gdlearn.support.types import Rate
 
 
 @dataclass(frozen=True)
@@ -75,3 +76,23 @@ class CosineDecay(_Schedule):
     def __call__(self, t: int) -> float:
         share = (1 + math.cos(math.pi * min(t / self.steps, 1))) / 2
         return self.final + (self.initial - self.final) * share
+
+
+@dataclass(frozen=True)
+class Warmup:
+    """rate = schedule(t) * min((t + 1) / steps, 1), where `schedule` may be a plain number."""
+
+    schedule: Rate
+    steps: int
+
+    def __call__(self, t: int) -> float:
+        rate = self.schedule(t) if callable(self.schedule) else self.schedule
+        return rate * min((t + 1) / self.steps, 1)
+
+    def __post_init__(self) -> None:
+        if not callable(self.schedule):
+            settle(self, schedule=number("schedule", self.schedule, above=0))
+        settle(self, steps=count("steps", self.steps))
+
+    def __repr__(self) -> str:
+        return short_repr(self)

@@ -1,7 +1,9 @@
 """The record of a run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
+
+import numpy as np
 
 from gdlearn.support.types import Array
 
@@ -12,6 +14,7 @@ Reason: TypeAlias = Literal[
     "max_epochs",
     "stalled",
     "early_stopping",
+    "callback",
     "diverged",
     "interrupted",
 ]
@@ -26,10 +29,11 @@ class Trace:
         loss: the loss on all the training data. The first is before any update.
         validation_loss: the loss on the held-out rows; NaN where none are held out.
         gradients: the single-sample gradients spent so far.
+        learning_rate: the rate of the next step. For a line search, the rate that it last found.
 
     path, path_step: the flat parameters at the checks, (checks, parameters), and their steps.
-        A long record is thinned evenly: see `gdlearn.support.history`.
-    theta: the final parameters. With `patience` they are the best ones, those of `best_step`.
+        A long record is thinned evenly: see `gdlearn.training.history`.
+    theta: the final parameters. After early stopping they are the best ones, of `best_step`.
     reason: why the run ended.
     n_rows: the number of training rows.
     """
@@ -44,6 +48,7 @@ class Trace:
     reason: Reason
     n_rows: int
     best_step: int | None = None
+    learning_rate: Array = field(default_factory=lambda: np.empty(0))
 
     @property
     def n_steps(self) -> int:

@@ -100,3 +100,23 @@ def test_neither_the_start_nor_a_gradient_that_the_user_keeps_is_written_to():
 def test_minimize_names_a_bad_argument(changes, words):
     with pytest.raises((ValueError, TypeError), match=words):
         gd.minimize(**{"f": square, "start": [1, 2], "optimizer": gd.BatchGD(0.1)} | changes)
+
+
+@pytest.mark.parametrize("constant", [0, -1e3, 1e6])
+def test_adding_a_constant_to_f_changes_nothing(constant):
+    def f(x):
+        return x[0] * np.cos(0.15 * np.pi * x[0]) + constant
+
+    trace = gd.minimize(f, [10], gd.BatchGD(2), max_steps=10)  # from Dive into Deep Learning
+    assert (trace.reason, trace.theta[0]) == ("max_steps", pytest.approx(-1.528, abs=1e-3))
+
+
+def test_a_start_far_away_does_not_loosen_the_convergence_test():
+    trace = gd.minimize(lambda t: (t[0] - 1) ** 2, 1e12, gd.BatchGD(0.1))
+    assert (trace.reason, trace.theta[0]) == ("converged", pytest.approx(1, abs=1e-8))
+
+
+@pytest.mark.parametrize("size", [40, 201])
+def test_a_peak_in_many_dimensions_is_not_passed_over_in_silence(size):
+    with pytest.warns(gd.ConvergenceWarning, match="a peak"):
+        gd.minimize(lambda t: np.sum((t**2 - 1) ** 2), np.zeros(size), gd.LineSearchGD())

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gdlearn as gd
-from gdlearn.curvature import greatest_curvature
+from gdlearn.curvature import extreme_curvatures
 from gdlearn.objective import Function
 
 
@@ -117,7 +117,7 @@ def test_the_error_survives_the_trip_from_a_worker_process():
     assert (str(copy), copy.trace.loss[0]) == (str(caught.value), 19.625)
 
 
-def test_the_greatest_curvature_of_any_function_is_its_top_eigenvalue():
+def test_the_extreme_curvatures_of_any_function_are_its_outer_eigenvalues():
     curvatures = np.linspace(-5, 3, 12)
     f = Function(lambda t: curvatures @ t**2 / 2, lambda t: curvatures * t)
-    assert greatest_curvature(f, np.ones(12)) == pytest.approx(3)
+    assert extreme_curvatures(f, np.ones(12)) == pytest.approx((-5, 3))

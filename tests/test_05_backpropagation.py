@@ -12,6 +12,7 @@ from gdlearn import losses
 from gdlearn.activations import ACTIVATIONS, IDENTITY, SIGMOID
 from gdlearn.network import Network
 from gdlearn.objective import DataLoss
+from gdlearn.penalty import Penalty
 
 LOSSES = [
     losses.SquaredError(),
@@ -44,9 +45,11 @@ def test_gradients_agree_with_finite_differences(
     # Without biases, a dead ReLU would leave the next layer exactly on its kink.
     network = Network((3, *hidden, 3), ACTIVATIONS[activation], output, has_bias or bool(hidden))
     r = np.eye(3)[rng.integers(3, size=5)]
-    objective = DataLoss(network, loss, rng.normal(size=(5, 3)), r, mean, l2, np.ones(3))
+    weight = 0.2 if mean else rng.random((5, 1))
+    penalty = Penalty.on_weights(network, l2, 0, float)
+    objective = DataLoss(network, loss, rng.normal(size=(5, 3)), r, 5, weight, mean, penalty)
     theta = rng.normal(size=network.n_parameters)
-    expected = finite_differences(lambda t: objective.measure(t)[0], theta)
+    expected = finite_differences(objective.loss, theta)
     assert_allclose(objective.gradient(theta), expected, atol=1e-6 * (1 + np.abs(expected).max()))
 
 

@@ -89,7 +89,7 @@ def test_logistic_regression_reaches_the_maximum_likelihood_on_raw_data(
 def test_separable_classes_are_predicted_rightly_promptly_and_with_a_reason(load):
     X, labels = load(return_X_y=True)
     with pytest.warns(gd.ConvergenceWarning, match="separable.*l2"):
-        model = gd.LogisticRegression().fit(X, labels)
+        model = gd.LogisticRegression(l2=0).fit(X, labels)
     assert (model.score(X, labels), model.trace_.reason) == (1, "stalled")
     assert model.trace_.n_steps < 1000
 
@@ -98,7 +98,9 @@ def test_separable_classes_are_predicted_rightly_promptly_and_with_a_reason(load
 def test_one_separable_class_among_three_leaves_no_maximum_either(dtype):
     X, labels = datasets.load_iris(return_X_y=True)
     with pytest.warns(gd.ConvergenceWarning, match="separable"):
-        assert gd.LogisticRegression().fit(X.astype(dtype), labels).score(X, labels) == 148 / 150
+        assert (
+            gd.LogisticRegression(l2=0).fit(X.astype(dtype), labels).score(X, labels) == 148 / 150
+        )
 
 
 def test_a_prior_gives_separable_classes_a_finite_optimum():
@@ -109,7 +111,7 @@ def test_a_prior_gives_separable_classes_a_finite_optimum():
 
 def test_a_classifier_with_squared_error_fits_sigmoid_outputs_to_one_hot_targets():
     X, labels = datasets.load_iris(return_X_y=True)
-    model = gd.MLPClassifier(loss="squared_error", random_state=0).fit(X, labels)
+    model = gd.MLPClassifier(loss="squared_error", max_steps=2000, random_state=0).fit(X, labels)
     (W1, W2), (b1, b2) = model.coefs_, model.intercepts_
     outputs = special.expit(special.expit(X @ W1 + b1) @ W2 + b2)
     assert model.trace_.loss[-1] == pytest.approx(np.sum((outputs - np.eye(3)[labels]) ** 2) / 300)

@@ -4,7 +4,7 @@ from cases import exact_least_squares, noisy_plane, x4, y4
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 from sklearn.datasets import load_diabetes
 
 import gdlearn as gd
@@ -84,16 +84,15 @@ def test_several_targets_are_each_fitted_as_if_alone():
     assert model.trace_.loss[-1] == pytest.approx(np.sum((model.predict(Z) - Y) ** 2) / 80)
 
 
-def test_the_answer_comes_by_descent_with_the_optimizer_that_is_shown():
-    X, y = RAW["trending together"]
+def test_the_answer_comes_by_conjugate_gradient_each_step_the_best_in_its_krylov_space():
+    X, y = noisy_plane(40, 6)
     model = gd.LinearRegression().fit(X, y)
-    rate, momentum = model.optimizer_.learning_rate, model.optimizer_.momentum
-    A, r = stats.zscore(X), stats.zscore(y)
-    w, v = np.zeros(4), np.zeros(4)
-    for step in range(1, 50):
-        v = momentum * v - rate * A.T @ (A @ w - r) / len(r)
-        w = w + v
-        assert_allclose(model.trace_.path[step, :4], w * y.std() / X.std(axis=0), atol=1e-10)
+    A, b = stats.zscore(X), y - y.mean()
+    assert model.optimizer_ == gd.ConjugateGradient()
+    for k in range(1, 6):
+        K = np.column_stack([np.linalg.matrix_power(A.T @ A / 40, i) @ A.T @ b for i in range(k)])
+        best = K @ np.linalg.lstsq(A @ K, b)[0]
+        assert_allclose(model.trace_.path[k, :6], best / X.std(axis=0), rtol=1e-7)
 
 
 def test_init_target_loss_and_the_trace_are_in_the_users_units():
@@ -106,22 +105,64 @@ def test_init_target_loss_and_the_trace_are_in_the_users_units():
     assert trace.loss[-1] < 1 <= trace.loss[-2]
 
 
-def test_a_problem_out_of_reach_is_never_called_converged():
-    x = np.linspace(-9, -3, 82)  # a tenth-degree polynomial far from zero, like NIST's Filip
+@pytest.mark.parametrize("noise", [0, 0.1])
+@pytest.mark.parametrize(
+    ("x", "degree"),
+    [(np.linspace(0, 1, 60), 9), (np.linspace(0, 1, 60), 12), (np.linspace(-9, -3, 82), 10)],
+    ids=["degree 9", "degree 12", "far from zero, like NIST's Filip"],
+)
+def test_a_high_polynomial_gets_five_digits_in_a_step_for_each_coefficient(x, degree, noise):
+    X = x[:, None] ** np.arange(1, degree + 1)
+    y = np.sin(6 * x) + noise * np.random.default_rng(0).normal(size=len(x))
+    trace = gd.LinearRegression().fit(X, y).trace_
+    assert (trace.reason, trace.n_steps <= degree + 2) == ("converged", True)
+    assert_allclose(trace.theta, exact_least_squares(X, y), rtol=1e-5, atol=1e-9)
+
+
+def test_a_problem_out_of_plain_descents_reach_is_never_called_converged():
+    x = np.linspace(-9, -3, 82)
+    model = gd.LinearRegression(optimizer=gd.BatchGD(0.1, momentum=0.9))
     with pytest.warns(gd.ConvergenceWarning, match="ill-conditioned .condition number") as caught:
-        model = gd.LinearRegression().fit(np.vander(x, 11)[:, :-1], np.sin(3 * x))
+        model.fit(np.vander(x, 11)[:, :-1], np.sin(3 * x))
     assert model.trace_.reason != "converged"
     assert caught[0].filename == __file__
 
 
-@pytest.mark.parametrize("case", ["start and end times", "a cubic in years"])
-def test_a_faint_direction_in_float32_is_not_taken_for_a_duplicate(case):
+def r_squared_of_least_squares(X, y):
+    theta = exact_least_squares(X, y)
+    return 1 - np.mean((X @ theta[:-1] + theta[-1] - y) ** 2) / y.var()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("case", ["start and end times", "a cubic in 31 years", "in 75 years"])
+def test_a_faint_direction_is_not_taken_for_a_duplicate(case, dtype):
     start, length = np.random.default_rng(0).random((2, 1000)) * [[3e7], [3600]]
     X, y = np.column_stack([start, start + length]) + 1.7e9, length
-    if case == "a cubic in years":
-        X, y = np.vander(np.arange(1950.0, 2025), 4)[:, :3], np.arange(-37, 38) ** 3
-    with pytest.warns(gd.ConvergenceWarning, match="ill-conditioned.*float64"):
-        assert gd.LinearRegression().fit(X.astype(np.float32), y).trace_.reason != "converged"
+    if "years" in case:
+        t = np.arange(1990.0, 2021) if "31" in case else np.arange(1950.0, 2025)
+        X, y = np.vander(t, 4)[:, :3], (t - t.mean()) ** 3
+    X = X.astype(dtype)
+    expected = r_squared_of_least_squares(X.astype(float), y)
+    assert gd.LinearRegression().fit(X, y).score(X, y) == pytest.approx(expected, abs=1e-6)
+
+
+def test_timestamps_that_float32_has_rounded_away_are_named():
+    with pytest.raises(ValueError, match=r"Column 0 of X has lost its digits.*steps of 128"):
+        gd.LinearRegression().fit((1.7e9 + 6 * np.arange(100)).astype("f4"), np.arange(100))
+
+
+@pytest.mark.parametrize("optimizer", [None, gd.BatchGD(0.5)])
+def test_a_warm_start_from_float32_keeps_the_digits_of_float64_timestamps(optimizer):
+    model = gd.LinearRegression(optimizer=optimizer, warm_start=True).fit(np.float32(x4), y4)
+    x, y = 1.7e9 + 6 * np.arange(100), np.arange(100)
+    assert model.fit(x, y).score(x, y) == pytest.approx(1)
+
+
+def test_a_square_table_takes_no_more_steps_than_it_has_columns():
+    X, y = noisy_plane(301, 299)
+    trace = gd.LinearRegression().fit(X, y).trace_
+    assert trace.n_steps <= 301
+    assert_allclose(trace.theta, np.linalg.lstsq(np.column_stack([X, np.ones(301)]), y)[0])
 
 
 @pytest.mark.parametrize("n", [10, 100, 10_000])
@@ -134,7 +175,28 @@ def test_a_column_in_another_unit_is_a_duplicate_in_float32_too(n):
     )
 
 
-def test_patience_is_not_used_up_by_the_swings_of_the_default_momentum():
+@pytest.mark.parametrize("loss", ["absolute_error", "huber"])
+def test_patience_is_not_used_up_on_an_exact_line(loss):
+    y = Z @ [10, 20, 30, 40]
+    model = gd.LinearRegression(loss=loss, validation_fraction=0.2, patience=5, random_state=0)
+    assert model.fit(Z, y).score(Z, y) > 0.999
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+def test_l2_is_in_the_units_of_y_under_a_robust_loss_too(standardize):
+    X = stats.zscore(Z[:, :2])
+    y = X @ [10, 20] + noise
+
+    def objective(theta):
+        return special.huber(1, X @ theta[:2] + theta[2] - y).mean() + 0.05 * theta[:2] @ theta[:2]
+
+    model = gd.LinearRegression(loss="huber", l2=0.1, standardize=standardize).fit(X, y)
+    best = optimize.minimize(objective, np.zeros(3), tol=1e-10)
+    assert_allclose(model.trace_.theta, best.x, atol=1e-4)
+    assert model.trace_.loss[-1] == pytest.approx(best.fun)
+
+
+def test_patience_leaves_least_squares_its_fit():
     X, y = load_diabetes(return_X_y=True)
     model = gd.LinearRegression(validation_fraction=0.2, patience=5, random_state=1).fit(X, y)
     assert model.score(X, y) > 0.5  # least squares on all rows has 0.518
@@ -158,12 +220,12 @@ def with_ones(X):
 
 
 @pytest.mark.parametrize("name", ROBUST)
-def test_absolute_error_ends_within_a_thousandth_of_its_best(name):
+def test_absolute_error_ends_within_a_millionth_of_its_best(name):
     X, y = ROBUST[name]
     A = with_ones(X)
     dual = optimize.linprog(np.mean(y) - y, A_eq=A.T, b_eq=np.zeros(A.shape[1]), bounds=(-1, 1))
     predicted = gd.LinearRegression(loss="absolute_error").fit(X, y).predict(X)
-    assert np.abs(predicted - y).sum() == pytest.approx(-dual.fun, rel=1e-3)
+    assert np.abs(predicted - y).sum() == pytest.approx(-dual.fun, rel=1e-6)
 
 
 @pytest.mark.parametrize("name", ROBUST)

@@ -87,11 +87,11 @@ class Forgetful(gd.Optimizer):
 @pytest.mark.parametrize(
     ("keywords", "words"),
     [
-        ({"loss": Summed()}, r"loss.value\(y, r\) must return shape"),
-        ({"loss": Flattened()}, r"loss.gradient\(y, r\) must return shape"),
+        ({"loss": Summed()}, r"loss.value\(y_pred, y_true\) must return shape"),
+        ({"loss": Flattened()}, r"loss.gradient\(y_pred, y_true\) must return shape"),
         ({"loss": Quantile}, "loss must be one of"),
         ({"activation": Flat()}, r"activation.slope\(h, o\) must return shape"),
-        ({"optimizer": Forgetful(1)}, r"optimizer.change\(g, state, t\) must return"),
+        ({"optimizer": Forgetful(1)}, r"optimizer.change\(g, memory, t\) must return"),
         ({"optimizer": gd.BatchGD(lambda t: -1.0)}, r"learning_rate\(0\) must be"),
         ({"optimizer": gd.StochasticGD(1, sampling=lambda n, *_: [[n]])}, "from 0 to 3"),
         ({"optimizer": gd.StochasticGD(1, sampling=lambda n, *_: [[-1]])}, "from 0 to 3"),

@@ -94,9 +94,15 @@ def test_one_sample_is_predicted_back(estimator):
 
 @each_estimator
 def test_float32_trains_in_float32(estimator):
-    model = quick(estimator, l2=np.float64(0.1)).fit(X.astype(np.float32), y)
+    model = quick(estimator, optimizer=gd.Adam(0.1), l2=np.float64(0.1)).fit(
+        X.astype(np.float32), y
+    )
     assert model.trace_.path.dtype == np.float32
-    assert_allclose(model.trace_.loss, quick(estimator, l2=0.1).fit(X, y).trace_.loss, rtol=1e-2)
+    assert_allclose(
+        model.trace_.loss,
+        quick(estimator, optimizer=gd.Adam(0.1), l2=0.1).fit(X, y).trace_.loss,
+        rtol=1e-2,
+    )
 
 
 def test_float32_gives_way_where_it_could_not_hold_the_answer():
@@ -254,7 +260,7 @@ BAD_SETTINGS = {
     "optimizer": ["adam", gd.Adam],
     "l2": [-1, np.nan, "0.1"],
     "standardize": ["no"],
-    "init": [[1, 2], [(np.zeros((3, 2)), 0)] * 2, "zeros"],
+    "init": [[1, 2], [(np.zeros((3, 2)), 0)] * 2, "glorot"],
     "max_steps": [-1, 2.5, True, np.inf],
     "max_epochs": [-1],
     "target_loss": [-1, np.nan],
@@ -327,10 +333,12 @@ def test_an_unfitted_model_says_so(estimator):
 
 @each_estimator
 @pytest.mark.parametrize("standardize", [False, True])
-def test_the_callers_arrays_and_numpys_global_state_are_never_changed(estimator, standardize):
+def test_the_callers_arrays_and_with_a_seed_numpys_global_state_are_never_changed(
+    estimator, standardize
+):
     data = data_for(estimator)
     before = repr((np.random.get_state(), np.geterr()))  # noqa: NPY002
-    estimator(standardize=standardize, max_steps=20).fit(*data)
+    estimator(standardize=standardize, max_steps=20, random_state=0).fit(*data)
     assert repr((np.random.get_state(), np.geterr())) == before  # noqa: NPY002
     for used, fresh in zip(data, data_for(estimator), strict=True):
         assert_array_equal(used, fresh)

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gdlearn as gd
-from gdlearn.support import history
 from gdlearn.teaching.experiment import article_optimizers
+from gdlearn.training import history
 
 OPTIMIZERS = [
     None,
@@ -25,6 +25,12 @@ OPTIMIZERS = [
     gd.Adam(0.01, batch_size=16),
     gd.RMSProp(0.001, sampling="cyclic"),
     gd.AdaGrad(0.05, batch_size=None),
+    gd.AdamW(gd.Warmup(0.01, 9), clip_norm=0.5),
+    gd.Adadelta(),
+    gd.LineSearchGD(),
+    gd.ConjugateGradient(),
+    gd.LBFGS(3),
+    gd.BFGS(),
 ]
 
 
@@ -159,7 +165,7 @@ def test_ctrl_c_propagates_and_leaves_a_model_that_resumes_exactly(at, is_signal
     model, (X, y) = network(CtrlC(at, is_signal)), noisy_plane()
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y)
-    assert (model.trace_.reason, model.trace_.n_steps) == ("interrupted", at + is_signal)
+    assert (model.trace_.reason, model.trace_.n_steps) == ("interrupted", at)
     assert model.trace_.loss[-1] == pytest.approx(np.mean((model.predict(X) - y) ** 2) / 2)
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     model.set_params(max_steps=40 - model.trace_.n_steps).fit(X, y)

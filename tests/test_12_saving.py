@@ -65,7 +65,7 @@ def test_the_file_is_plain_npz_under_exactly_the_name_given(tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["line"]
     with np.load(tmp_path / "line", allow_pickle=False) as file:
         assert_allclose(file["theta"], [1.56, 6.065])
-        assert json.loads(file["header"].tobytes())["version"] == 1
+        assert json.loads(file["header"].tobytes())["version"] == 2
 
 
 def test_a_save_that_fails_half_way_leaves_the_good_file(path, monkeypatch):
@@ -134,8 +134,8 @@ def test_a_foreign_file_is_named_as_such(path):
 
 
 def test_a_file_from_a_newer_release_asks_for_an_upgrade(path):
-    rewrite(path, {"version": 2})
-    with pytest.raises(ValueError, match="version 2, from a newer gdlearn"):
+    rewrite(path, {"version": 3})
+    with pytest.raises(ValueError, match="version 3, from a newer gdlearn"):
         gd.load(path)
 
 

@@ -154,7 +154,7 @@ def test_reprs_are_short_and_show_what_was_set():
         "LinearRegression(optimizer=BatchGD(learning_rate=1, momentum=0.5), max_steps=1)"
     )
     assert repr(model.fit(x4, y4).trace_) == (
-        "Trace(reason='converged', n_steps=1, loss=13.3984 -> 0.008125)"
+        "Trace(reason='max_steps', n_steps=1, loss=13.3984 -> 0.008125)"
     )
     assert repr(gd.MLPRegressor(init=[(np.ones((99, 99)), 0)])) == "MLPRegressor(init=[...])"
 

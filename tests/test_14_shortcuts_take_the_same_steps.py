@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gdlearn as gd
-from gdlearn.estimators import job
-from gdlearn.shortcuts.triangle import triangular_factor
+from gdlearn.shortcuts import qr
+from gdlearn.training import run
 
 shapes = {
     "n": st.integers(260, 700),
@@ -20,17 +20,17 @@ shapes = {
 }
 
 
-def assert_same_with_and_without(shortcut, n, d, k, **keywords):
+def assert_same_with_and_without(module, shortcut, n, d, k, **keywords):
     X, y = noisy_plane(n, d)
     Y = np.column_stack([y, y**2 / 99, X[:, 0]])[:, :k]
-    pays, answers, traces = getattr(job, shortcut), [], []
+    pays, answers, traces = getattr(module, shortcut), [], []
     for choose in (lambda *args: answers.append(pays(*args)) or answers[-1], lambda *_: False):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(job, shortcut, choose)
+            patch.setattr(module, shortcut, choose)
             model = gd.LinearRegression(tol=0, random_state=0, **keywords)
             traces.append(model.fit(X + 0.5, Y).trace_)
     quick, plain = traces
-    assert answers == [True]
+    assert set(answers) == {True}
     assert_allclose(quick.path, plain.path, rtol=0, atol=1e-11 * np.abs(plain.path).max())
     assert_allclose(quick.loss, plain.loss, rtol=1e-9, atol=1e-12 * plain.loss[0])
     assert_array_equal(quick.gradients, plain.gradients)
@@ -42,7 +42,7 @@ def assert_same_with_and_without(shortcut, n, d, k, **keywords):
     **shapes,
 )
 def test_descent_on_the_triangle_is_descent_on_the_data(**case):
-    assert_same_with_and_without("triangle_pays", max_steps=30, **case)
+    assert_same_with_and_without(qr, "reduction_pays", max_steps=30, **case)
 
 
 @given(
@@ -54,22 +54,24 @@ def test_descent_on_the_triangle_is_descent_on_the_data(**case):
 )
 def test_steps_in_blocks_are_the_steps_one_by_one(rate, sampling, **case):
     optimizer = gd.StochasticGD(rate, sampling=sampling)
-    assert_same_with_and_without("blocks_pay", optimizer=optimizer, **case)
+    assert_same_with_and_without(run, "blocks_pay", optimizer=optimizer, **case)
 
 
 @given(st.integers(1, 899))
 def test_a_run_split_inside_a_block_resumes_equal_to_rounding(split):
-    def run(steps):
+    def fitted(steps):
         settings = {"optimizer": gd.StochasticGD(0.01), "random_state": 0, "warm_start": True}
         return gd.LinearRegression(max_steps=steps, **settings).fit(*noisy_plane(300))
 
-    resumed = run(split).set_params(max_steps=900 - split).fit(*noisy_plane(300))
-    assert_allclose(resumed.trace_.path, run(900).trace_.path, rtol=1e-12)
+    resumed = fitted(split).set_params(max_steps=900 - split).fit(*noisy_plane(300))
+    assert_allclose(resumed.trace_.path, fitted(900).trace_.path, rtol=1e-12)
 
 
 @pytest.mark.parametrize("gap", [1, 1e-2, 1e-9])
 def test_the_triangle_keeps_even_the_smallest_singular_value(gap):
-    X, _ = noisy_plane(20_000)
+    X, y = noisy_plane(20_000)
     M = X[:, :1] + gap * X
     expected = np.linalg.svd(M, compute_uv=False)
-    assert_allclose(np.linalg.svd(triangular_factor([M]), compute_uv=False), expected, rtol=1e-6)
+    model = gd.LinearRegression(standardize=False, fit_intercept=False, reduction="sum")
+    R, _ = qr.reduce(model._problem(M, y).dataset.train)
+    assert_allclose(np.linalg.svd(R, compute_uv=False), expected, rtol=1e-6)

@@ -42,7 +42,7 @@ def test_mazurs_example_can_be_checked_line_by_line():
 )
 def test_the_update_explained_is_the_one_that_fit_makes_next(estimator, steps, optimizer):
     data = data_for(estimator)
-    model = estimator(optimizer=optimizer, l2=0.1, random_state=0, warm_start=True)
+    model = estimator(optimizer=optimizer, l2=0.1, max_steps=1, random_state=0, warm_start=True)
     if steps:
         model.set_params(max_steps=steps).fit(*data)
     sheet = gd.explain(model, *data)

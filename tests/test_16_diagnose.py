@@ -85,7 +85,7 @@ dead = [(np.random.default_rng(0).normal(size=(2, 8)), -20), (np.ones((8, 1)), 0
 momentum = gd.BatchGD(0.2, momentum=0.9)
 TROUBLES = {
     "unscaled_features": (
-        gd.LinearRegression(standardize=False),
+        gd.LinearRegression(optimizer=gd.LineSearchGD(), standardize=False),
         (X * [1, 1e4, 1e-3], y),
         {"standardize": True},
     ),
@@ -145,7 +145,7 @@ def test_overfitting_is_found_and_patience_lowers_the_held_out_loss():
 
 
 def test_separable_classes_are_found_and_l2_ends_the_growth():
-    model = gd.LogisticRegression(max_steps=999).fit(x4, [0, 0, 1, 1])
+    model = gd.LogisticRegression(l2=0, max_steps=999).fit(x4, [0, 0, 1, 1])
     assert kinds(model, x4, [0, 0, 1, 1]) == ["separable"]
     assert model.set_params(l2=1e-3).fit(x4, [0, 0, 1, 1]).trace_.reason == "converged"
 

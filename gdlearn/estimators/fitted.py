@@ -1,18 +1,20 @@
 """What a fitted model is."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
-from gdlearn.activations import IDENTITY
 from gdlearn.estimators.scaling import Scaling
 from gdlearn.network import Layer, Network, forward
 from gdlearn.optimizers import Optimizer
-from gdlearn.run import Run
 from gdlearn.support.arrays import slabs
 from gdlearn.support.types import Array
 from gdlearn.trace import Trace
+from gdlearn.training.state import TrainingState
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Schema:
     target_is_flat: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fitted:
     """A model swaps in a new one of these whole, so a fit that fails changes nothing."""
 
@@ -34,18 +36,40 @@ class Fitted:
     scaling: Scaling
     optimizer: Optimizer
     is_default_optimizer: bool
-    run: Run
+    l2: float
+    is_default_l2: bool
+    default_held_out: float  # the share of rows that were held out unasked
+    state: TrainingState
     n_rows: int
-    split_seed: int  # it picks the validation rows
+    seed: int
 
     @cached_property
     def theta(self) -> Array:
         """The model's parameters, in the user's units."""
-        return self.scaling.to_user(self.network, self.run.result()[0])
+        return self.scaling.to_user(self.network, self.state.result()[0])
 
     @cached_property
     def trace(self) -> Trace:
-        return self.run.trace(self.n_rows, partial(self.scaling.to_user, self.network))
+        return self.state.trace(self.n_rows, partial(self.scaling.to_user, self.network))
+
+    def layers(self) -> list[Layer]:
+        """Copies of the layers, in the user's units."""
+        return self.network.layers(self.theta.copy())
+
+    def stages(self) -> Iterator[Fitted]:
+        for state in self.state.stages(self.optimizer):
+            yield replace(self, state=state)
+
+    def outputs(self, X: Array, logits: bool = False) -> Array:
+        """The network's output for raw rows X; with `logits`, before the last activation."""
+        layers, chunks = self.network.layers(self.theta), slabs(len(X), max(self.network.sizes[1:]))
+        with np.errstate(all="ignore"):
+            parts = [forward(layers, X[rows])[0 if logits else 1][-1] for rows in chunks]
+        y_pred = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        if not np.isfinite(y_pred).all():
+            row = np.isfinite(y_pred).all(axis=1).argmin()
+            raise ValueError(f"The prediction for row {row} of X is not finite. Check its scale.")
+        return y_pred
 
     def check_can_go_on(self, network: Network, standardize: bool) -> None:
         """Refuse to continue these weights as another model's."""
@@ -55,19 +79,3 @@ class Fitted:
                 "activation, output_activation, fit_intercept, standardize and a classifier's kind "
                 "of loss must stay as they were. To start afresh, call fit with warm_start=False."
             )
-
-    def layers(self) -> list[Layer]:
-        """Copies of the layers, in the user's units."""
-        return self.network.layers(self.theta.copy())
-
-    def outputs(self, X: Array, logits: bool = False) -> Array:
-        """The network's output for raw rows X; with `logits`, before the last activation."""
-        network = replace(self.network, output_activation=IDENTITY) if logits else self.network
-        layers = network.layers(self.theta)
-        with np.errstate(all="ignore"):
-            parts = [forward(layers, X[s])[1][-1] for s in slabs(len(X), max(network.sizes[1:]))]
-        y = parts[0] if len(parts) == 1 else np.concatenate(parts)
-        if not np.isfinite(y).all():
-            row = np.isfinite(y).all(axis=1).argmin()
-            raise ValueError(f"The prediction for row {row} of X is not finite. Check its scale.")
-        return y

@@ -5,7 +5,7 @@ NumPy would broadcast most wrong shapes into a wrong answer without a word.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,6 @@ from gdlearn.activations import Activation
 from gdlearn.inputs.cells import as_floats
 from gdlearn.losses import Loss
 from gdlearn.optimizers import Optimizer
-from gdlearn.sampling import Sampling
 from gdlearn.support.types import Array
 
 
@@ -41,17 +40,23 @@ def shaped_like(like: Array, result: Any, name: str, meaning: str) -> Array:
     return array.astype(like.dtype, copy=False)
 
 
+def _call(method: Callable[..., Any], name: str, *arrays: Array) -> Array:
+    """A user's method gets arrays shaped (rows, columns), even from a stack of runs."""
+    shape = arrays[0].shape
+    tables = [np.broadcast_to(a, shape).reshape(-1, shape[-1]) for a in arrays]
+    result = method(*map(read_only, tables))
+    return shaped_like(tables[0], result, name, "one for each entry, not summed").reshape(shape)
+
+
 @dataclass(frozen=True)
 class GuardedLoss:
     own: Loss
 
-    def value(self, y: Array, r: Array) -> Array:
-        result = self.own.value(read_only(y), read_only(r))
-        return shaped_like(y, result, "loss.value(y, r)", "one for each row and output, not summed")
+    def value(self, y_pred: Array, y_true: Array) -> Array:
+        return _call(self.own.value, "loss.value(y_pred, y_true)", y_pred, y_true)
 
-    def gradient(self, y: Array, r: Array) -> Array:
-        result = self.own.gradient(read_only(y), read_only(r))
-        return shaped_like(y, result, "loss.gradient(y, r)", "one for each row and output")
+    def gradient(self, y_pred: Array, y_true: Array) -> Array:
+        return _call(self.own.gradient, "loss.gradient(y_pred, y_true)", y_pred, y_true)
 
 
 @dataclass(frozen=True)
@@ -59,30 +64,10 @@ class GuardedActivation:
     own: Activation
 
     def value(self, h: Array) -> Array:
-        result = self.own.value(read_only(h))
-        return shaped_like(h, result, "activation.value(h)", "one for each entry of h")
+        return _call(self.own.value, "activation.value(h)", h)
 
     def slope(self, h: Array, o: Array) -> Array:
-        result = self.own.slope(read_only(h), read_only(o))
-        return shaped_like(h, result, "activation.slope(h, o)", "one for each entry of h")
-
-
-def guarded_sampling(own: Sampling) -> Sampling:
-    def sampling(n: int, size: int, rng: np.random.Generator) -> Iterator[Array]:
-        rows = None
-        for batch in own(n, size, rng):
-            rows = np.atleast_1d(batch)
-            is_list = rows.ndim == 1 and rows.size and rows.dtype.kind in "iu"
-            if not is_list or rows.min() < 0 or rows.max() >= n:
-                raise ValueError(
-                    f"sampling must give batches of row numbers from 0 to {n - 1}, such as "
-                    f"[0, {n - 1}]; it gave {batch!r:.60}."
-                )
-            yield rows
-        if rows is None:
-            raise ValueError("sampling gave no batch. Each call must yield at least one.")
-
-    return sampling
+        return _call(self.own.slope, "activation.slope(h, o)", h, o)
 
 
 def check_optimizer(optimizer: Any) -> Optimizer:
@@ -94,12 +79,13 @@ def check_optimizer(optimizer: Any) -> Optimizer:
     return optimizer
 
 
-def try_rule(optimizer: Optimizer, theta: Array) -> None:
-    """Take one step of a user's own update rule on scratch values, to see its shape."""
-    if not is_built_in(optimizer):
+def try_rule(optimizer: Optimizer, n_parameters: int, dtype: Any) -> None:
+    """Take one step of a user's own `change` on scratch values, to see its shape."""
+    if not is_built_in(optimizer) and type(optimizer).step is Optimizer.step:
+        g = np.ones(n_parameters, dtype)
         with np.errstate(all="ignore"):
-            change = optimizer.change(np.ones_like(theta), optimizer.start(theta.copy()), 0)
-        shaped_like(theta, change, "optimizer.change(g, state, t)", "one for each parameter")
+            change = optimizer.change(g, optimizer.start(g.copy()), 0)
+        shaped_like(g, change, "optimizer.change(g, memory, t)", "one for each parameter")
 
 
 def read_vector(name: str, value: Any) -> Array:

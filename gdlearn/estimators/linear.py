@@ -25,7 +25,7 @@ class LinearModel(Estimator):
     @property
     def intercept_(self) -> Any:
         """(outputs,), or a number for a regression on a flat y."""
-        b = self._fitted.layers()[0].b
+        b = self._fitted.layers()[0].b[0]
         return b[0] if self._is_flat() else b
 
     def _is_flat(self) -> bool:
@@ -48,6 +48,9 @@ class LinearRegression(LinearModel, Regressor):
 class LogisticRegression(Classifier, LinearModel):
     """Class logits X @ coef_.T + intercept_. Untuned, it finds the maximum likelihood.
 
+    Where the classes separate there is none, and it then fits with l2 = 1 / rows: see `l2_`.
+
     fit_intercept: False holds the intercept at 0.
+    class_weight: how many times a row of each class counts: a mapping, or "balanced".
     {shared}
     """

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from gdlearn.activations import ACTIVATIONS, Activation
 from gdlearn.estimators.base import Estimator
 from gdlearn.estimators.guards import GuardedActivation, is_built_in
 from gdlearn.estimators.tasks import Classifier, Regressor
-from gdlearn.network import Network
+from gdlearn.inputs.tables import read_table
+from gdlearn.network import Network, forward
 from gdlearn.support.settings import choice, count
 from gdlearn.support.types import Array
 
@@ -22,6 +23,11 @@ class MLP(Estimator):
     hidden_layer_sizes: int | Sequence[int] = (32,)
     _: KW_ONLY
     activation: str | Activation = "sigmoid"
+    dropout: float = 0.0
+
+    def activations(self, X: Any) -> list[Array]:
+        """Each hidden layer's outputs for these rows, shaped (rows, units)."""
+        return forward(self._fitted.layers(), self._read_features(read_table("X", X)))[1][1:-1]
 
     @property
     def coefs_(self) -> list[Array]:
@@ -31,7 +37,7 @@ class MLP(Estimator):
     @property
     def intercepts_(self) -> list[Array]:
         """Each layer's b, shaped (outputs,)."""
-        return [layer.b for layer in self._fitted.layers()]
+        return [layer.b[0] for layer in self._fitted.layers()]
 
     def _network(self, n_features: int, n_outputs: int) -> Network:
         given = self.hidden_layer_sizes
@@ -52,6 +58,7 @@ class MLPRegressor(MLP, Regressor):
 
     hidden_layer_sizes: the units of each hidden layer, such as (8, 4).
     activation: "sigmoid", "tanh", "relu", "identity", or an object of your own.
+    dropout: the share of hidden units that each row goes without at each training step.
     output_activation: "identity", or "sigmoid" for targets between 0 and 1.
     {shared}
     """
@@ -69,5 +76,7 @@ class MLPClassifier(Classifier, MLP):
 
     hidden_layer_sizes: the units of each hidden layer, such as (8, 4).
     activation: "sigmoid", "tanh", "relu", "identity", or an object of your own.
+    dropout: the share of hidden units that each row goes without at each training step.
+    class_weight: how many times a row of each class counts: a mapping, or "balanced".
     {shared}
     """

@@ -1,143 +1,226 @@
-"""From the user's rows to the clean, standardized objective that the core works on."""
+"""A model on the user's rows: from raw samples and keywords to a run that is ready to start."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from gdlearn.activations import IDENTITY
+from gdlearn.estimators import guards, resuming
 from gdlearn.estimators.fitted import Fitted, Schema
-from gdlearn.estimators.guards import GuardedLoss, is_built_in
 from gdlearn.estimators.options import Options
-from gdlearn.estimators.scaling import Moments, Scaling, Standard
-from gdlearn.estimators.starts import randomize, read_init
-from gdlearn.losses import Loss, SquaredError
+from gdlearn.estimators.samples import Samples
+from gdlearn.estimators.scaling import Scaling
+from gdlearn.estimators.standardizing import rounding_errors, standardize, working_dtype
+from gdlearn.estimators.starts import first_theta
+from gdlearn.line_search import LineSearch
+from gdlearn.losses import BinaryCrossEntropy, Loss
 from gdlearn.network import Network
 from gdlearn.objective import DataLoss
-from gdlearn.run import Run
-from gdlearn.support.arrays import aligned_zeros, without_outliers
-from gdlearn.support.types import Array
+from gdlearn.optimizers import Optimizer
+from gdlearn.penalty import Penalty
+from gdlearn.trace import Trace
+from gdlearn.training import defaults, recipe
+from gdlearn.training.dataset import Dataset
+from gdlearn.training.setup import Setup
+from gdlearn.training.state import TrainingState
 
 MAX_PARAMETERS = 50_000_000  # a run holds six or more vectors of this length
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Problem:
+    samples: Samples
+    watched: Samples | None  # X_val and y_val
     schema: Schema
-    scaling: Scaling
-    data: DataLoss
-    validation: DataLoss | None
-    split_seed: int
-    has_own_loss: bool
+    network: Network
+    loss: Loss
+    options: Options
+    before: Fitted | None  # the fit to go on from
 
-    @classmethod
-    def of(
-        cls,
-        X: Array,
-        r: Array,
-        schema: Schema,
-        network: Network,
-        loss: Loss,
-        options: Options,
-        before: Fitted | None,
-    ) -> Problem:
-        """X is (rows, features) and r is (rows, outputs), both in the user's units."""
+    def begin(self) -> tuple[Setup, TrainingState]:
+        """The run's setup and its first state. Whatever the caller left open is chosen here."""
+        before, options = self.before, self.options
+        if before is None:
+            setup = self._setup(self._with_chosen_l2())
+            rng = np.random.default_rng(self.seed)
+            theta = first_theta(options, self.scaling, self.dataset.train, rng)
+            return setup, TrainingState.start(theta, setup.optimizer, rng)
+        may_keep_l2 = before.is_default_l2 and self._chooses_l2
+        setup = self._setup(self._with_l2(before.l2 if may_keep_l2 else options.l2), before)
+        is_same = resuming.is_same_objective(before, self.scaling, setup)
+        if not is_same:
+            dataset = self._with_l2(options.l2) if options.is_partial else self._with_chosen_l2()
+            setup = self._setup(dataset, before, has_new_rows=True)
+        return setup, resuming.resumed_state(before, self.scaling, setup, is_same)
+
+    def fitted(self, setup: Setup, state: TrainingState) -> Fitted:
+        assert setup.dataset
+        return Fitted(
+            schema=self.schema,
+            network=self.network,
+            scaling=self.scaling,
+            optimizer=setup.optimizer,
+            is_default_optimizer=self.options.optimizer is None,
+            l2=setup.dataset.l2,
+            is_default_l2=self._chooses_l2,
+            default_held_out=self._default_held_out,
+            state=state,
+            n_rows=setup.n_rows,
+            seed=self.seed,
+        )
+
+    def trace(self, state: TrainingState) -> Trace:
+        return state.trace(self.dataset.train.n_rows, partial(self.scaling.to_user, self.network))
+
+    def changed(self, **options: Any) -> Problem:
+        """The same rows and random numbers under other options, from a fresh start."""
+        options = {"seed": self.before.seed if self.before else self._seed} | options
+        return replace(self, options=self.options.changed(**options), before=None)
+
+    @cached_property
+    def seed(self) -> int:
+        """It sets the start, the batches, the masks and the held-out rows."""
+        options, optimizer = self.options, self.options.optimizer
+        if self.before:
+            return self.before.seed
+        takes_batches = optimizer and (optimizer.batch_size or callable(optimizer.sampling))
+        is_random = takes_batches or options.validation_fraction or isinstance(options.init, str)
+        return self._seed if is_random or not self.network.is_linear else options.seed or 0
+
+    @cached_property
+    def _seed(self) -> int:
+        """With no `random_state` it comes from NumPy's global generator, as in scikit-learn."""
+        seed = self.options.seed
+        return int.from_bytes(np.random.bytes(7)) if seed is None else seed  # noqa: NPY002
+
+    @cached_property
+    def _default_held_out(self) -> float:
+        """The share of rows that an untuned network holds out, to know when to stop."""
+        options, stopping = self.options, self.options.stopping
+        has_own_rows = options.validation_fraction or stopping.patience
+        if options.optimizer or self.network.is_linear or has_own_rows or options.is_partial:
+            return 0.0
+        if self.before and self.before.default_held_out:
+            return self.before.default_held_out
+        is_open = not stopping.has_budget and stopping.target_loss is None
+        return recipe.held_out_share(len(self.samples.X)) if is_open else 0.0
+
+    @cached_property
+    def _split(self) -> tuple[Samples, Samples | None]:
+        fraction = self.options.validation_fraction or self._default_held_out
+        return self.samples.split(fraction, self.seed, self.schema.classes is not None)
+
+    @cached_property
+    def scaling(self) -> Scaling:
+        old = self.before.scaling if self.before else None
+        is_classifier = self.schema.classes is not None
+        return standardize(
+            self._split[0], self.network, self.loss, is_classifier, self.options, old
+        )
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        """The rows, standardized, with no penalty yet."""
+        (train, held), options, scaling = self._split, self.options, self.scaling
+        is_classifier = self.schema.classes is not None
+        # Untuned linear regression promises all the digits that the data hold.
+        is_exact = self.network.is_linear and not (is_classifier or options.optimizer)
+        dtype = np.dtype(float if is_exact else working_dtype(train, scaling))
+        if self.before and self.before.scaling.acts_as(scaling):
+            dtype = self.before.state.theta.dtype
+        has_own_loss = not guards.is_built_in(self.loss)
+        own = guards.GuardedLoss(self.loss) if has_own_loss else self.loss
+        loss, units = scaling.loss_for(own, dtype)
+        network = self.network
+        if isinstance(loss, BinaryCrossEntropy):  # it takes the logit, before any sigmoid
+            network = replace(network, output_activation=IDENTITY)
+
+        def objective(samples: Samples) -> DataLoss:
+            X, y_true = scaling.apply(samples.X, samples.y_true, dtype)
+            weight: Any = 1 / samples.total_weight if options.is_mean else 1.0
+            if samples.weights is not None:
+                weight = (weight * samples.weights)[:, None].astype(dtype)
+            return DataLoss(network, loss, X, y_true, len(X), weight, options.is_mean)
+
+        held_out = held and objective(held)
+        validation = objective(self.watched) if self.watched else held_out
+        return Dataset(
+            train=objective(train),
+            units=units,
+            rounding=partial(rounding_errors, train.X, scaling),
+            validation=validation,
+            held_out=validation if options.stopping.patience else self._default_rows(held_out),
+            feature_names=self.schema.feature_names,
+            is_standardized=options.standardize,
+            is_classification=is_classifier,
+            has_own_loss=has_own_loss,
+        )
+
+    def _default_rows(self, held_out: DataLoss | None) -> DataLoss | None:
+        return held_out if self._default_held_out else None
+
+    @property
+    def _chooses_l2(self) -> bool:
+        options = self.options
+        return options.l2 is None and options.optimizer is None and not options.l1
+
+    def _with_chosen_l2(self) -> Dataset:
+        """Where the classes separate there is no maximum likelihood, so a weak prior steps in."""
+        if self._chooses_l2 and self.dataset.separating_columns:
+            return self._with_l2(1 / self._split[0].total_weight if self.options.is_mean else 1.0)
+        return self._with_l2(self.options.l2)
+
+    def _with_l2(self, l2: float | None) -> Dataset:
+        dataset, l2, l1 = self.dataset, l2 or 0.0, self.options.l1
+        if not (l2 or l1):
+            return dataset
+        # A linear model's weights carry y's units, so its penalty is converted as its loss is.
+        scale, units = (self.scaling.y.scale, dataset.units) if self.network.is_linear else (1, 1)
+        strengths = l2 * (scale**2 / units), l1 * (scale / units)
+        penalty = Penalty.on_weights(self.network, *strengths, dataset.train.X.dtype)
+        return replace(dataset, train=replace(dataset.train, penalty=penalty), l2=l2)
+
+    def _setup(
+        self, dataset: Dataset, before: Fitted | None = None, has_new_rows: bool = False
+    ) -> Setup:
+        options = self.options
+        optimizer = options.optimizer or self._default_optimizer(dataset, before, has_new_rows)
+        guards.try_rule(optimizer, self.network.n_parameters, dataset.train.X.dtype)
+        if options.dropout and isinstance(optimizer, LineSearch):
+            raise ValueError(
+                f"dropout changes the loss at each step, so {optimizer!r} cannot search it. Use a "
+                "rule with a learning rate, such as gdlearn.Adam()."
+            )
+        stopping, dropout = options.stopping, options.dropout * (not self.network.is_linear)
+        return Setup(dataset, optimizer, stopping, dropout, self.seed, options.progress)
+
+    def _default_optimizer(
+        self, dataset: Dataset, before: Fitted | None, has_new_rows: bool
+    ) -> Optimizer:
+        can_keep = before and before.is_default_optimizer and before.scaling.acts_as(self.scaling)
+        kept = before.optimizer if before and can_keep else None
+        if not self.network.is_linear:
+            return kept or recipe.for_network(dataset)
+        if self.options.is_partial and has_new_rows:
+            return recipe.for_stream(dataset, kept)
+        return kept if kept and self.options.is_partial else defaults.for_linear(dataset.train)
+
+    def __post_init__(self) -> None:
+        network, options = self.network, self.options
         if network.n_parameters > MAX_PARAMETERS:
             raise ValueError(
                 f"A network with layers {network.sizes} has {network.n_parameters:,} parameters, "
                 f"too many for memory: the limit is {MAX_PARAMETERS:,}. Use smaller "
                 "hidden_layer_sizes, or fewer features."
             )
-        seed = before.split_seed if before else options.seed
-        if seed is None:
-            seed = int(np.random.default_rng().integers(2**56))
-        parts = _split(X, r, options.validation_fraction, seed, schema.classes is not None)
-        scaling = _scaling(
-            *parts[0], schema, network, loss, options, before.scaling if before else None
-        )
-        dtype = before.run.theta.dtype if before else _dtype(X, r, scaling)
-
-        has_own_loss = not is_built_in(loss)
-        loss, units = scaling.loss_for(GuardedLoss(loss) if has_own_loss else loss, dtype)
-
-        def objective(X: Array, r: Array, l2: float) -> DataLoss:
-            with np.errstate(over="ignore"):
-                X, r = scaling.x.apply(X, dtype), scaling.y.apply(r, dtype)
-            return DataLoss(network, loss, X, r, options.mean, l2, units)
-
-        validation = objective(*parts.pop(), l2=0.0) if len(parts) > 1 else None
-        return cls(
-            schema, scaling, objective(*parts.pop(), options.l2), validation, seed, has_own_loss
-        )
-
-    def fresh_run(self, options: Options) -> Run:
-        network, rng = self.data.network, np.random.default_rng(self.split_seed)
-        theta = aligned_zeros(network.n_parameters, self.data.X.dtype)
-        if options.init is not None:
-            with np.errstate(over="ignore"):
-                theta[:] = self.scaling.from_user(network, read_init(options.init, network))
-        elif not network.is_linear:
-            randomize(theta, self.data, rng)
-        return Run.start(theta, {}, rng)
-
-
-def _split(
-    X: Array, r: Array, fraction: float, seed: int, by_class: bool
-) -> list[tuple[Array, Array]]:
-    """The training rows, then the held-out ones if there are any. Classes keep their shares."""
-    if not fraction:
-        return [(X, r)]
-    n = len(X)
-    n_held = max(round(fraction * n), 1)
-    if n_held >= n:
-        raise ValueError(
-            f"validation_fraction={fraction} leaves none of {n} sample(s) to train on. Lower it."
-        )
-    order = np.random.default_rng([seed, 1]).permutation(n)
-    if by_class:
-        order = order[np.argsort((r @ np.arange(1, r.shape[1] + 1))[order], kind="stable")]
-    is_held = np.zeros(n, bool)
-    is_held[order[((np.arange(n_held) + 0.5) * n / n_held).astype(int)]] = True
-    return [(X[~is_held], r[~is_held]), (X[is_held], r[is_held])]
-
-
-def _scaling(
-    X: Array,
-    r: Array,
-    schema: Schema,
-    network: Network,
-    loss: Loss,
-    options: Options,
-    before: Scaling | None,
-) -> Scaling:
-    def standard(name: str, a: Array, is_on: bool, old: Standard | None) -> Standard:
-        if not is_on:
-            return old or Standard.neutral(a.shape[1])
-        # With no bias to absorb a shift, columns are only rescaled.
-        seen = Moments.of(name, a, centre=network.has_bias)
-        if old and options.is_partial:
-            return Standard.of(old.seen.pooled(seen), a.dtype, old, leeway=2)
-        # L2 acts on standardized weights, so under it a stale scale would move the optimum.
-        return Standard.of(seen, a.dtype, old, leeway=1 if options.l2 else 2)
-
-    is_regression = schema.classes is None and network.output_activation is IDENTITY
-    scales_y = options.standardize and is_regression
-    if scales_y and type(loss) is not SquaredError and not network.is_linear:
-        r = without_outliers(r)  # a robust loss ignores them, so they must not set the scale
-    return Scaling(
-        standard("X", X, options.standardize, before.x if before else None),
-        standard("y", r, scales_y, before.y if before else None),
-        options.standardize,
-    )
-
-
-def _dtype(X: Array, r: Array, scaling: Scaling) -> type:
-    """float32 for float32 X, unless the weights, in the user's units, would not fit in it."""
-    if X.dtype != np.float32:
-        return np.float64
-    x, y = scaling.x, scaling.y
-    sizes = np.concatenate([x.scale, y.scale])
-    fits = max(sizes.max(), np.abs(r).max()) < 1e15 and sizes.min() > 1e-15
-    keeps_digits = r.dtype == np.float32 or (np.abs(y.mean) < 1e4 * y.scale).all()
-    return np.float32 if fits and keeps_digits else np.float64
+        if options.validation_fraction and self.watched:
+            raise ValueError("Give X_val and y_val, or validation_fraction, but not both.")
+        if options.stopping.patience and not (options.validation_fraction or self.watched):
+            raise ValueError(
+                "patience watches the loss on held-out rows, so pass X_val and y_val to fit, or "
+                "set validation_fraction too, such as validation_fraction=0.2."
+            )

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gdlearn.losses import AbsoluteError, Huber, Loss, SquaredError
 from gdlearn.network import Network
-from gdlearn.support.arrays import column_sums, slabs_beside
+from gdlearn.support.arrays import slabs_beside
 from gdlearn.support.types import Array
 
 SMALLEST = 1e-140  # the squared differences within a column of smaller numbers underflow
@@ -18,27 +19,30 @@ SMALLEST = 1e-140  # the squared differences within a column of smaller numbers 
 class Moments(NamedTuple):
     """Of each column of some rows. Without centring, they are measured from a mean of 0."""
 
-    n_rows: int
+    n_rows: float  # or their total weight
     mean: Array
     variance: Array
 
     @classmethod
-    def of(cls, name: str, x: Array, centre: bool) -> Moments:
+    def of(cls, name: str, x: Array, weights: Array | None, centre: bool) -> Moments:
         # Measured from the first row, a constant column is exactly zero, and the variance
         # of large, close numbers such as timestamps keeps its digits.
         origin = x[0].astype(float) * centre
+        counts, n = (
+            (np.ones(len(x)), len(x)) if weights is None else (weights, float(weights.sum()))
+        )
         total, squares = np.zeros_like(origin), np.zeros_like(origin)
         for rows, origins in slabs_beside(x, origin):
             d = x[rows] - origins
-            total += column_sums(d)
-            squares += column_sums(np.square(d, out=d))
-        shift = total / len(x) * centre
-        mean, variance = origin + shift, np.maximum(squares / len(x) - shift**2, 0)
+            total += counts[rows] @ d
+            squares += counts[rows] @ np.square(d, out=d)
+        shift = total / n * centre
+        mean, variance = origin + shift, np.maximum(squares / n - shift**2, 0)
         tiny = np.flatnonzero(np.maximum(np.sqrt(variance), np.abs(mean)) < SMALLEST)
         if len(tiny) and (is_lost := x[:, tiny].any(axis=0)).any():
             column = tiny[is_lost.argmax()]
             raise ValueError(f"Column {column} of {name} is all below {SMALLEST:g}. Rescale it.")
-        return cls(len(x), mean, variance)
+        return cls(n, mean, variance)
 
     def pooled(self, other: Moments) -> Moments:
         """Of both sets of rows together."""
@@ -74,7 +78,7 @@ class Standard:
                 return cls(before.mean, before.scale, seen)
         return cls(mean, scale, seen)
 
-    @property
+    @cached_property
     def is_neutral(self) -> bool:
         return not self.mean.any() and bool((self.scale == 1).all())
 
@@ -84,6 +88,9 @@ class Standard:
         work, z = np.promote_types(x.dtype, dtype), np.empty(x.shape, dtype)
         for rows, mean, scale in slabs_beside(x, self.mean.astype(work), self.scale.astype(work)):
             np.divide(x[rows] - mean, scale, out=z[rows])
+        eps = np.finfo(x.dtype).eps
+        for j in np.flatnonzero(self.seen.variance <= (eps * self.mean) ** 2):
+            z[np.abs(z[:, j]) <= 4 * eps, j] = 0  # what is left of a constant column is rounding
         return z
 
 
@@ -104,6 +111,10 @@ class Scaling:
     def acts_as(self, other: Scaling) -> bool:
         return self.x.scale is other.x.scale and self.y.scale is other.y.scale
 
+    def apply(self, X: Array, y_true: Array, dtype: Any) -> tuple[Array, Array]:
+        with np.errstate(over="ignore"):
+            return self.x.apply(X, dtype), self.y.apply(y_true, dtype)
+
     def to_user(self, network: Network, theta: Array) -> Array:
         """theta, or a stack of them, as the weights of a network that works on raw data."""
         user = theta.astype(float)
@@ -112,7 +123,7 @@ class Scaling:
             W, b, _ = layers[0]
             if not self.x.is_neutral:
                 W /= self.x.scale[:, None]
-                b -= self.x.mean @ W
+                b -= self.x.mean[None] @ W
             W, b, _ = layers[-1]
             W *= self.y.scale
             b *= self.y.scale
@@ -128,7 +139,7 @@ class Scaling:
         b /= self.y.scale
         W /= self.y.scale
         W, b, _ = layers[0]
-        b += self.x.mean @ W
+        b += self.x.mean[None] @ W
         W *= self.x.scale[:, None]
         return theta
 
@@ -159,12 +170,14 @@ class InUserUnits:
     unit: Array
     dtype: np.dtype[Any]
 
-    def value(self, y: Array, r: Array) -> Any:
-        value = self.loss.value(self._raw(y), self._raw(r)) / self.unit
+    def value(self, y_pred: Array, y_true: Array) -> Any:
+        value = self.loss.value(self._raw(y_pred), self._raw(y_true)) / self.unit
         return value.astype(self.dtype, copy=False)
 
-    def gradient(self, y: Array, r: Array) -> Any:
-        gradient = self.loss.gradient(self._raw(y), self._raw(r)) * (self.scale / self.unit)
+    def gradient(self, y_pred: Array, y_true: Array) -> Any:
+        gradient = self.loss.gradient(self._raw(y_pred), self._raw(y_true)) * (
+            self.scale / self.unit
+        )
         return gradient.astype(self.dtype, copy=False)
 
     def _raw(self, z: Array) -> Any:

@@ -2,16 +2,47 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from math import sqrt
 from typing import Any
 
 import numpy as np
 
 from gdlearn.activations import SIGMOID, ReLU, Sigmoid
+from gdlearn.estimators.options import Options
+from gdlearn.estimators.scaling import Scaling
 from gdlearn.inputs.cells import as_floats
 from gdlearn.network import Network
 from gdlearn.objective import DataLoss
+from gdlearn.support.settings import choice
 from gdlearn.support.types import Array
+
+# For each name, the variance of a layer's weights from its inputs m and its outputs n.
+VARIANCES: dict[str, Callable[[int, int], float]] = {
+    "xavier": lambda m, n: 2 / (m + n),  # Glorot and Bengio's, for tanh
+    "he": lambda m, n: 2 / m,  # He's, for ReLU
+    "normal": lambda m, n: 1.0,  # Nielsen's first network, whose biases are drawn so too
+    "zeros": lambda m, n: 0.0,
+}
+
+
+def first_theta(
+    options: Options, scaling: Scaling, data: DataLoss, rng: np.random.Generator
+) -> Array:
+    """The start, in the descent's units. Unless `init` says otherwise, a linear model's is 0."""
+    network, init = data.network, options.init
+    theta = np.zeros(network.n_parameters, data.X.dtype)
+    if isinstance(init, str):
+        variance = VARIANCES[choice("init", init, VARIANCES, "the weights themselves")]
+        for W, b, _ in network.layers(theta):
+            W += rng.normal(0, sqrt(variance(*W.shape)), W.shape)
+            b += rng.normal(0, init == "normal", b.shape)
+    elif init is not None:
+        with np.errstate(over="ignore"):
+            theta[:] = scaling.from_user(network, read_init(init, network))
+    elif not network.is_linear:
+        randomize(theta, data, rng)
+    return theta
 
 
 def randomize(theta: Array, data: DataLoss, rng: np.random.Generator) -> None:
@@ -31,12 +62,12 @@ def randomize(theta: Array, data: DataLoss, rng: np.random.Generator) -> None:
         size = 1.0 if is_last else max(gain / sqrt(len(W)), 1.0) if is_first else gain
         W[:] = rng.standard_normal(W.shape) * (size / sqrt(len(W)))
         if is_first:
-            b[:] = rng.uniform(-size, size, len(b))  # so the units bend at different places
+            b[:] = rng.uniform(-size, size, b.shape)  # so the units bend at different places
             W[~X.any(axis=0)] = 0  # on a column of zeros, training could never correct them
         elif is_sigmoid:
             b[:] = -0.5 * W.sum(axis=0)  # sigmoids put out 1/2 on average, not 0
     if network.output_activation == SIGMOID:  # start at the targets' mean, not at 1/2
-        p = data.r.mean(axis=0).clip(0.01, 0.99)
+        p = data.y_true.mean(axis=0).clip(0.01, 0.99)
         layers[-1].b[:] += np.log(p / (1 - p))
 
 
@@ -51,13 +82,13 @@ def read_layers(name: str, pairs: Any, network: Network) -> Array:
     """[(W, b), ...] as a flat float64 vector. One number may stand for all of a layer's b."""
     theta = np.zeros(network.n_parameters)
     layers = network.layers(theta)
-    shapes = [(W.shape, b.shape) for W, b, _ in layers]
+    shapes = [(W.shape, b[0].shape) for W, b, _ in layers]
     wanted = f"{name} must be a list of (W, b), with W as (inputs, outputs), shaped {shapes}"
     if not _is_list_of_pairs(pairs) or len(pairs) != len(layers):
         raise ValueError(f"{wanted}.")
     for l, ((W, b, _), pair) in enumerate(zip(layers, pairs, strict=True), start=1):
         given_W, given_b = (as_floats(f"{name} (layer {l})", part) for part in pair)
-        if given_W.shape != W.shape or given_b.shape not in (b.shape, (1, len(b)), ()):
+        if given_W.shape != W.shape or given_b.shape not in (b.shape, b[0].shape, ()):
             raise ValueError(f"{wanted}; layer {l} is shaped {given_W.shape, given_b.shape}.")
         W[:], b[:] = given_W, given_b
     return theta

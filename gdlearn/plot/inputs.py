@@ -7,16 +7,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gdlearn.curvature import largest_stable_rate
 from gdlearn.estimators.base import Estimator, check_model
-from gdlearn.estimators.job import Job
 from gdlearn.inputs.tables import check_lengths, read_table, require_y
-from gdlearn.judging.linear import LinearReferee
+from gdlearn.least_squares import LeastSquares, is_least_squares
 from gdlearn.network import Layer
 from gdlearn.optimizers import BatchGD, Optimizer
 from gdlearn.plot.style import literal
 from gdlearn.support.types import Array
 from gdlearn.trace import Trace
+from gdlearn.training.run import run as run_descent
+from gdlearn.training.setup import Setup
 
 Runs: TypeAlias = Trace | Estimator | Mapping[Any, Trace | Estimator]
 
@@ -77,62 +77,62 @@ class Posed:
     """
 
     def __init__(self, model: Any, X: Any, y: Any, resume: bool = True):
-        self.problem, self.options, self._before = check_model(model)._pose(X, y, resume)
-        self.network, schema = self.problem.data.network, self.problem.schema
-        self.features = column_names(schema.feature_names, "x", self.network.sizes[0])
+        self.problem = check_model(model)._problem(X, y, resume=resume)
+        self.options, self.network = self.problem.options, self.problem.network
+        self.features = column_names(self.problem.schema.feature_names, "x", self.network.sizes[0])
 
     @cached_property
-    def _job(self) -> Job:
+    def _begun(self) -> tuple[Setup, Array]:
+        setup, state = self.problem.begin()
         # Batch descent gets the quick stand-in for least squares. No step is taken with it.
-        options = replace(self.options, optimizer=BatchGD(1.0))
-        return Job.prepare(self.problem, options, self._before)
+        return replace(setup, optimizer=BatchGD(1.0), dropout=0.0), state.result()[0]
 
     @property
     def theta(self) -> Array:
         """Where the model stands, in the user's units."""
-        return self.problem.scaling.to_user(self.network, self._job.run.result()[0])
+        return self.problem.scaling.to_user(self.network, self._begun[1])
 
     @property
     def rows_per_loss(self) -> int:
         """The rows that one call of `loss` goes through."""
-        return len(self._job.objective.X)
+        objective = self._begun[0].objective
+        return len(objective.X) if isinstance(objective, LeastSquares) else objective.n_rows
 
     def loss(self, theta: Array) -> float:
         """The loss on all the training rows. Both it and theta are in the user's units."""
-        return self._job.objective.measure(self.problem.scaling.from_user(self.network, theta))[1]
+        parts = self._begun[0].objective.losses(self.problem.scaling.from_user(self.network, theta))
+        return float(parts @ self.problem.dataset.units)
 
     def minimum(self) -> Array | None:
         """The best theta in the user's units. It is known for least squares only."""
-        job = self._job
-        if not (isinstance(job.referee, LinearReferee) and job.referee.is_quadratic):
+        objective = self._begun[0].objective
+        if not isinstance(objective, LeastSquares) or self.options.l1:
             return None
-        g = job.objective.gradient(np.zeros_like(job.run.theta))
-        best = -job.referee.spectrum.newton(g.reshape(-1, self.network.sizes[-1]))
-        return self.problem.scaling.to_user(self.network, best.ravel())
+        best = -objective.newton_step(np.zeros_like(self._begun[1]))
+        return self.problem.scaling.to_user(self.network, best)
 
     def gradient(self) -> list[Layer]:
         """The gradient on all the training rows, as the descent sees it, layer by layer."""
-        return self.network.layers(self.problem.data.gradient(self._job.run.result()[0]).copy())
+        setup, theta = self._begun
+        return self.network.layers(setup.objective.gradient(theta).copy())
 
     def limit(self, optimizer: Optimizer) -> tuple[float | None, str]:
         """The largest stable rate, if theory gives a finite one, and the words for it."""
-        job = self._fresh_job(optimizer=optimizer)
+        setup, state = self.problem.changed(optimizer=optimizer).begin()
         with np.errstate(all="ignore"):
-            limit = largest_stable_rate(optimizer, job.referee.sharpness(job.run.theta))
-        words = "stability limit" if job.referee.is_quadratic else "local limit at the start"
-        words += "" if job.referee.takes_all_rows else " (average step)"
+            limit = setup.stable_rate(state.theta)
+        is_exact = is_least_squares(self.problem.dataset.train)
+        words = "stability limit" if is_exact else "local limit at the start"
+        words += "" if setup.is_full_batch else " (average step)"
         return limit if limit and limit < np.inf else None, words
 
     def descend(self, optimizer: Optimizer, steps: int, **changes: Any) -> Trace:
         """A fresh run of `steps` steps, which only divergence cuts short."""
-        no_stops = {"max_epochs": None, "target_loss": None, "patience": None, "tol": 0}
-        job = self._fresh_job(optimizer=optimizer, max_steps=steps, **no_stops, **changes)
-        if job.train().interrupted:
-            raise KeyboardInterrupt
-        return job.fitted().trace
-
-    def _fresh_job(self, **changes: Any) -> Job:
-        return Job.prepare(self.problem, replace(self.options, progress=False, **changes), None)
+        changes |= {"max_epochs": None, "target_loss": None, "patience": None, "tol": 0}
+        trial = self.problem.changed(
+            optimizer=optimizer, max_steps=steps, progress=False, **changes
+        )
+        return trial.trace(run_descent(*trial.begin()))
 
 
 def read_rows(model: Estimator, X: Any, y: Any) -> tuple[Array, Array]:

@@ -1,1 +1,1 @@
-"""Faster ways to the same iterates, for linear least squares. Each holds its own derivation."""
+"""Faster ways to the same steps. Each holds its own derivation."""

@@ -1,12 +1,14 @@
 """Settings as JSON. Only the classes listed here can be written, or built from a file."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
-from gdlearn import activations, adaptive, losses, optimizers, schedules
+from gdlearn import activations, adaptive, losses, newton, optimizers, schedules
+from gdlearn.conjugate_gradient import ConjugateGradient
+from gdlearn.line_search import LineSearchGD
 from gdlearn.support.types import Array
 
 CLASSES: dict[str, Any] = {
@@ -14,7 +16,9 @@ CLASSES: dict[str, Any] = {
     for cls in (
         *(optimizers.BatchGD, optimizers.StochasticGD, optimizers.MiniBatchGD),
         *(adaptive.AdaGrad, adaptive.RMSProp, adaptive.Adam, adaptive.RestartedGD),
-        *(schedules.StepDecay, schedules.ExponentialDecay),
+        *(adaptive.AdamW, adaptive.Adadelta),
+        *(LineSearchGD, ConjugateGradient, newton.Newton, newton.BFGS, newton.LBFGS),
+        *(schedules.StepDecay, schedules.ExponentialDecay, schedules.Warmup),
         *(schedules.InverseTimeDecay, schedules.CosineDecay),
         *(losses.SquaredError, losses.AbsoluteError, losses.Huber),
         *(losses.BinaryCrossEntropy, losses.CrossEntropy),
@@ -33,6 +37,8 @@ def encode(name: str, value: Any, arrays: dict[str, Array]) -> Any:
         return [encode(name, item, arrays) for item in value]
     if isinstance(value, tuple | range):
         return {"tuple": encode(name, list(value), arrays)}
+    if isinstance(value, Mapping):
+        return {"mapping": encode(name, [list(item) for item in value.items()], arrays)}
     if hasattr(value, "__array__") and np.ndim(value) > 0:
         array = np.asarray(value)
         if array.dtype.hasobject:
@@ -43,26 +49,27 @@ def encode(name: str, value: Any, arrays: dict[str, Array]) -> Any:
         names = [field.name for field in fields(value) if field.init]
         settings = {key: encode(f"{name}.{key}", getattr(value, key), arrays) for key in names}
         return {"class": type(value).__name__, "settings": settings}
-    value = getattr(value, "own", value)  # name the user's object, not its guard
     raise TypeError(
         f"Cannot save {name} = {getattr(value, '__name__', repr(value)):.80}: a file holds only "
         "numbers, text and gdlearn's own classes, never code. Use those, or pickle the model."
     )
 
 
-def decode(value: Any, array: Callable[[str], Array]) -> Any:
-    """The reverse of `encode`. `array` reads one of the file's arrays."""
+def decode(value: Any, arrays: dict[str, Array]) -> Any:
+    """The reverse of `encode`."""
     match value:
         case list():
-            return [decode(item, array) for item in value]
+            return [decode(item, arrays) for item in value]
         case {"tuple": items}:
-            return tuple(decode(items, array))
+            return tuple(decode(items, arrays))
         case {"objects": items}:
-            return np.fromiter(decode(items, array), object, len(items))
+            return np.fromiter(decode(items, arrays), object, len(items))
+        case {"mapping": items}:
+            return dict(decode(items, arrays))
         case {"array": key}:
-            return array(key)
+            return arrays[key]
         case {"class": name, "settings": settings}:
-            return CLASSES[name](**{key: decode(x, array) for key, x in settings.items()})
+            return CLASSES[name](**{key: decode(x, arrays) for key, x in settings.items()})
         case dict():
             raise ValueError(f"unknown value {value}")
     return value

@@ -2,28 +2,42 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from gdlearn.support.types import Array
 
+SAFE_POWER = 40  # exp(40) and exp(-40) both fit in a float32, and so does their ratio
 SLAB = 2**15  # numbers worked on at a time: few enough to stay in the processor's cache
 
 
 @lru_cache(maxsize=64)
-def _ones(n: int, dtype: np.dtype[Any]) -> Array:
-    return np.ones(n, dtype)
+def _ones(n_rows: int, n_columns: int, dtype: np.dtype[Any]) -> Array:
+    return np.ones((n_rows, n_columns), dtype)
 
 
 def column_sums(a: Array, out: Array | None = None) -> Any:
-    """a.sum(axis=0), written as a product with ones, which NumPy does several times faster."""
-    return _ones(len(a), a.dtype).dot(a, out)
+    """a.sum(axis=-2, keepdims=True), as a product with ones, which is several times faster."""
+    return np.matmul(_ones(1, a.shape[-2], a.dtype), a, out)
 
 
 def row_sums(a: Array) -> Any:
-    """a.sum(axis=1, keepdims=True), in the same way."""
-    return a.dot(_ones(a.shape[1], a.dtype))[:, None]
+    """a.sum(axis=-1, keepdims=True), in the same way."""
+    return a @ _ones(a.shape[-1], 1, a.dtype)
+
+
+def safe_for_exp(a: Array) -> Any:
+    """Each row of `a`, less a number of its own that keeps exp from overflowing."""
+    size = np.abs(a)
+    if size.item(size.argmax()) < SAFE_POWER:  # the usual case, which needs no slow maxima
+        return a
+    # Halving is exact, and the difference of two halves cannot overflow.
+    half = 0.5 * a
+    half -= np.maximum.reduce(half, axis=-1, keepdims=True)
+    shifted = 2.0 * np.maximum(half, -0.5 * np.finfo(half.dtype).max)
+    return np.where((size < SAFE_POWER).all(axis=-1, keepdims=True), a, shifted)
 
 
 def column_rms(a: Array) -> Any:
@@ -43,15 +57,19 @@ def without_outliers(a: Array) -> Any:
     return a.clip(median - reach, median + reach)
 
 
-def times(a: Array, W: Array) -> Any:
-    """a @ W. Where the result is tall and thin, BLAS is faster at the transposed product."""
-    return a.dot(W) if len(a) < 256 or W.shape[1] > 48 else W.T.dot(a.T).T
-
-
-def aligned_zeros(n: int, dtype: Any) -> Array:
-    """A vector that starts on a cache line, which makes in-place arithmetic a third faster."""
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
+    """Zeros that start on a cache line, which makes in-place arithmetic a third faster."""
+    if (n := prod(shape)) < 1000:  # too few to repay the search for that line
+        return np.zeros(shape, dtype)
     room = np.zeros(n + 16, dtype)
-    return room[-room.ctypes.data % 64 // room.itemsize :][:n]
+    return room[-room.ctypes.data % 64 // room.itemsize :][:n].reshape(shape)
+
+
+def aligned_copy(a: Array) -> Array:
+    a = np.asarray(a)
+    copy = aligned_zeros(a.shape, a.dtype)
+    copy[...] = a
+    return copy
 
 
 def slabs_beside(x: Array, *vectors: Array) -> Iterator[tuple[Any, ...]]:

@@ -18,3 +18,8 @@ def table(rows: Sequence[Sequence[str]], n_left: int = 1) -> str:
 def printable(text: object) -> str:
     """A user's name or label on one line, with control characters spelt out."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def some(names: Sequence[str], most: int = 6) -> str:
+    """The first few names, and how many more there are."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")

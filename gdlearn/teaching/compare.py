@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Any
 
-from gdlearn.estimators.base import Estimator, check_model
+from gdlearn.estimators.base import check_model
+from gdlearn.estimators.functions import FunctionProblem
 from gdlearn.estimators.guards import check_optimizer
-from gdlearn.estimators.job import Job
-from gdlearn.optimizers import Optimizer
+from gdlearn.estimators.problem import Problem
 from gdlearn.support.text import printable, table
 from gdlearn.trace import Trace
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+from gdlearn.training.run import Interrupted, run
 
 
 class Comparison(dict[str, Trace]):
@@ -29,22 +26,36 @@ class Comparison(dict[str, Trace]):
 
 
 def compare(
-    model: Estimator, X: ArrayLike, y: ArrayLike, optimizers: Mapping[str, Optimizer | None]
+    model: Any, X: Any, y: Any = None, optimizers: Any = None, **keywords: Any
 ) -> Comparison:
-    """Run `model` afresh with each optimizer, and return the traces by name.
+    """Run each optimizer afresh, and return the traces by name.
 
-    All runs share the starting weights, the held-out rows and the random stream. None stands
-    for the default optimizer. A run that diverges is kept, with `reason == "diverged"`, and
-    none warns: each trace's `reason` says how it ended. The model is left as it is.
+        compare(model, X, y, {"name": optimizer, ...})   None stands for the default optimizer
+        compare(f, start, {"name": optimizer, ...})      with `minimize`'s keywords
+
+    Each run is the one that `fit` or `minimize` would make, and all share their random numbers.
+    A run that diverges is kept, and none warns: each trace's `reason` says how it ended. After
+    Ctrl-C the traces so far are the KeyboardInterrupt's `.traces`. The model is left as it is.
     """
+    is_function = callable(model) and not isinstance(model, type)
+    optimizers = y if is_function and optimizers is None else optimizers
     if not isinstance(optimizers, Mapping) or not optimizers:
         raise TypeError('optimizers must name each one, as in {"slow": gdlearn.BatchGD(0.01)}.')
-    checked = {name: x if x is None else check_optimizer(x) for name, x in optimizers.items()}
-    problem, options, _ = check_model(model)._pose(X, y, resume=False)
+    for optimizer in optimizers.values():
+        if optimizer is not None or is_function:
+            check_optimizer(optimizer)
+    problem: Problem | FunctionProblem
+    if is_function:
+        problem = FunctionProblem.of(model, X, optimizer, **keywords)
+    else:
+        problem = check_model(model)._problem(X, y, **keywords)
+
     comparison = Comparison()
-    for name, optimizer in checked.items():
-        job = Job.prepare(problem, replace(options, optimizer=optimizer), before=None)
-        if job.train().interrupted:
-            raise KeyboardInterrupt
-        comparison[name] = job.fitted().trace
+    for name, optimizer in optimizers.items():
+        trial = problem.changed(optimizer=optimizer)
+        try:
+            comparison[name] = trial.trace(run(*trial.begin()))
+        except Interrupted as stop:
+            comparison[name] = trial.trace(stop.state)
+            raise stop.keeping(traces=comparison) from None
     return comparison

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gdlearn.curvature import best_rate_and_momentum, largest_stable_rate
+from gdlearn.curvature import best_rate_and_momentum
 from gdlearn.estimators.base import Estimator, check_model
-from gdlearn.estimators.job import Job
-from gdlearn.judging.linear import LinearReferee
+from gdlearn.least_squares import is_least_squares
 from gdlearn.network import backward, forward
 from gdlearn.support.arrays import rms
 from gdlearn.support.text import table
@@ -64,33 +63,36 @@ class Diagnosis:
 
 def diagnose(model: Estimator, X: ArrayLike, y: ArrayLike) -> Diagnosis:
     """Examine a model at its start, or at its present weights if it is fitted. It is unchanged."""
-    job = Job.prepare(*check_model(model)._pose(X, y, resume=True))
-    theta, referee, data = job.run.result()[0], job.referee, job.problem.data
-    kappa = rate = momentum = None
-    if isinstance(referee, LinearReferee) and referee.is_quadratic:
-        kappa = referee.spectrum.condition_number
-        rate, momentum = best_rate_and_momentum(referee.spectrum.m, referee.spectrum.L)
+    problem = check_model(model)._problem(X, y, resume=True)
+    setup, state = problem.begin()
+    assert setup.dataset
+    dataset, theta, job = setup.dataset, state.result()[0], findings.Case(problem, setup, state)
+    data, kappa, rate, momentum = dataset.train, None, None, None
+    if is_least_squares(data):
+        spectrum = dataset.least_squares.spectrum
+        kappa = spectrum.condition_number
+        rate, momentum = best_rate_and_momentum(spectrum.lambda_min, spectrum.lambda_max)
 
     with np.errstate(all="ignore"):
-        limit = largest_stable_rate(job.optimizer, referee.sharpness(theta))
+        limit = setup.stable_rate(theta)
         limit = limit if limit and isfinite(limit) else None
-        loss = job.objective.measure(theta, step_follows=True)[0]
+        loss, g = setup.objective.loss_and_gradient(theta)
         layers = data.network.layers(theta)
-        gradients = data.network.layers(job.objective.gradient(theta))
-        sizes = [rms(W) for W, _, _ in gradients]
+        sizes = [rms(W) for W, _, _ in data.network.layers(g)]
         # Near the end of a good fit, units saturate and gradients shrink as a matter of course.
-        is_under_way = job.run.reason != "converged" and loss > 0.2 * referee.baseline
+        is_under_way = state.reason != "converged" and loss > 0.2 * dataset.baseline
         found = [
             *findings.rate(job, limit, loss, is_under_way),
             *findings.penalty(job, loss),
             *findings.columns(job),
-            *findings.separation(job, loss),
+            *findings.separation(job),
             *findings.overfitting(job),
             *findings.symmetry(layers),
         ]
         if is_under_way and not data.network.is_linear:
-            rows = np.random.default_rng(0).permutation(data.n_rows)[:SAMPLE]
-            h, o = forward(layers, data.X[rows])
-            deltas = backward(layers, h, o, data.loss.gradient(o[-1], data.r[rows]), data.gradients)
+            batch = data.on(np.random.default_rng(0).permutation(data.n_rows)[:SAMPLE])
+            h, o = forward(layers, batch.X)
+            dL_dy = data.loss_function.gradient(o[-1], batch.y_true)
+            deltas = backward(layers, h, o, dL_dy, data.network.layers(0 * theta))
             found += [*findings.units(layers, h, o), *findings.vanishing(deltas[::-1])]
     return Diagnosis(limit, kappa, rate, momentum, sizes, found)

@@ -2,19 +2,24 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gdlearn.activations import ReLU, Sigmoid, Tanh
-from gdlearn.estimators.defaults import WITHIN_REACH
-from gdlearn.estimators.job import Job
+from gdlearn.estimators.problem import Problem
 from gdlearn.estimators.scaling import Moments
-from gdlearn.estimators.verdicts import safe_rate
-from gdlearn.judging.linear import LinearReferee
-from gdlearn.judging.logistic import LogisticReferee
+from gdlearn.least_squares import is_least_squares
 from gdlearn.network import Layer
 from gdlearn.support.types import Array
+from gdlearn.training import messages
+from gdlearn.training.state import TrainingState
+
+
+class Case(NamedTuple):
+    problem: Problem
+    setup: Any
+    state: TrainingState
 
 
 class Finding(NamedTuple):
@@ -22,36 +27,43 @@ class Finding(NamedTuple):
     message: str
 
 
-def rate(job: Job, limit: float | None, loss: float, is_under_way: bool) -> Iterator[Finding]:
-    eta, referee = job.optimizer.rate(job.run.step), job.referee
-    if job.options.optimizer is None:
+def rate(job: Case, limit: float | None, loss: float, is_under_way: bool) -> Iterator[Finding]:
+    eta, is_quadratic = (
+        job.setup.optimizer.rate(job.state.step),
+        is_least_squares(job.setup.dataset.train),
+    )
+    if job.problem.options.optimizer is None or job.setup.optimizer.learning_rate is None:
         return
     # A run that has been thrown onto a flat part of the loss finds no limit there.
-    is_thrown = loss > 2 * max(job.run.reference, referee.baseline) > 0
-    if is_thrown and not referee.is_quadratic and (limit is None or eta <= 2 * limit):
+    is_thrown = loss > 2 * max(job.state.first_loss, job.setup.dataset.baseline) > 0
+    if is_thrown and not is_quadratic and (limit is None or eta <= 2 * limit):
         yield Finding(
             "rate_too_high",
-            f"The loss is {loss / job.run.reference:.3g} times what it was at the start, so the "
+            f"The loss is {loss / job.state.first_loss:.3g} times what it was at the start, so the "
             f"steps overshoot. Try learning_rate={eta / 10:.2g}.",
         )
         return
     if limit is None:
         return
-    steps_in_epoch = job.problem.data.n_rows / referee.batch_size
-    is_constant = not callable(job.optimizer.learning_rate)
+    steps_in_epoch = job.setup.dataset.train.n_rows / job.setup.batch_size
+    is_constant = not callable(job.setup.optimizer.learning_rate)
     # A network in training hovers at its limit, so only a clear excess means anything.
-    if eta > limit * (1 if referee.is_quadratic else 2):
-        safe = limit / 2 if referee.takes_all_rows or not referee.is_quadratic else safe_rate(job)
+    if eta > limit * (1 if is_quadratic else 2):
+        safe = (
+            limit / 2
+            if job.setup.is_full_batch or not is_quadratic
+            else messages.safe_rate(job.setup, job.setup.dataset)
+        )
         yield Finding(
             "rate_too_high",
             f"The learning rate {eta:g} is above the largest stable rate, {limit:.6g}, so the "
             f"steps overshoot. Try learning_rate={safe * 0.9:.2g}.",
         )
-    elif referee.is_quadratic and referee.batch_size == 1 and eta > _one_row_limit(job):
+    elif is_quadratic and job.setup.batch_size == 1 and eta > _one_row_limit(job):
         yield Finding(
             "rate_too_high",
             f"The learning rate {eta:g} suits the average row, but single rows overshoot. "
-            f"Try learning_rate={safe_rate(job) / 2:.2g}.",
+            f"Try learning_rate={messages.safe_rate(job.setup, job.setup.dataset) / 2:.2g}.",
         )
     elif eta * steps_in_epoch < limit / 1000 and is_constant and is_under_way:
         yield Finding(
@@ -61,16 +73,16 @@ def rate(job: Job, limit: float | None, loss: float, is_under_way: bool) -> Iter
         )
 
 
-def _one_row_limit(job: Job) -> float:
+def _one_row_limit(job: Case) -> float:
     """The rate above which a one-row step, on average, moves theta further from the optimum."""
-    lengths = job.problem.data.squared_row_lengths()
-    return float(2 * (1 - job.referee.momentum) * lengths.sum() / (lengths @ lengths))
+    lengths = job.setup.dataset.row_lengths_squared()
+    return float(2 * (1 - job.setup.optimizer.momentum) * lengths.sum() / (lengths @ lengths))
 
 
-def columns(job: Job) -> Iterator[Finding]:
-    data, names, referee = job.problem.data, job.problem.schema.feature_names, job.referee
-    if not job.options.standardize:
-        _, mean, variance = Moments.of("X", data.X, centre=True)
+def columns(job: Case) -> Iterator[Finding]:
+    data, names = job.setup.dataset.train, job.problem.schema.feature_names
+    if not job.problem.options.standardize:
+        _, mean, variance = Moments.of("X", data.X, None, centre=True)
         scale = np.sqrt(variance)
         # Within an order of magnitude or so of the bias's constant 1, a column does no harm.
         size, varies = np.abs(data.X).max(axis=0), (data.X[0] != data.X).any(axis=0)
@@ -87,12 +99,12 @@ def columns(job: Job) -> Iterator[Finding]:
                 "the bias. Set standardize=True.",
             )
             return
-    if isinstance(referee, LinearReferee) and job.run.reason != "converged":
-        kappa = referee.spectrum.condition_number
-        is_plain = job.options.optimizer is not None and referee.momentum < 0.5
-        if kappa > (1e3 if is_plain else WITHIN_REACH):
+    if data.network.is_linear and job.problem.options.optimizer and job.state.reason != "converged":
+        kappa = job.setup.dataset.least_squares.spectrum.condition_number
+        is_plain = getattr(job.setup.optimizer, "momentum", 1) < 0.5
+        if kappa > (1e3 if is_plain else 1e8):
             advice = "Drop or combine such columns, or set l2."
-            if kappa <= WITHIN_REACH:
+            if kappa <= 1e8:
                 advice = "Add momentum, or leave optimizer=None to have it tuned."
             yield Finding(
                 "ill_conditioned",
@@ -101,8 +113,8 @@ def columns(job: Job) -> Iterator[Finding]:
             )
 
 
-def separation(job: Job, loss: float) -> Iterator[Finding]:
-    if isinstance(job.referee, LogisticReferee) and job.referee.is_separated(job.run, loss):
+def separation(job: Case) -> Iterator[Finding]:
+    if job.setup.dataset.separating_columns:
         yield Finding(
             "separable",
             "The classes are separable, wholly or in part, so the coefficients grow without end. "
@@ -110,9 +122,9 @@ def separation(job: Job, loss: float) -> Iterator[Finding]:
         )
 
 
-def penalty(job: Job, loss: float) -> Iterator[Finding]:
-    l2 = job.options.l2
-    if l2 and job.run.step and 0.95 < loss / (job.referee.baseline or 1) < 1.05:
+def penalty(job: Case, loss: float) -> Iterator[Finding]:
+    l2 = job.problem.options.l2
+    if l2 and job.state.step and 0.95 < loss / (job.setup.dataset.baseline or 1) < 1.05:
         yield Finding(
             "l2_too_strong",
             f"The model does no better than ignoring X, and l2={l2:g} may be what holds its "
@@ -120,10 +132,10 @@ def penalty(job: Job, loss: float) -> Iterator[Finding]:
         )
 
 
-def overfitting(job: Job) -> Iterator[Finding]:
-    if job.problem.validation is None or not job.run.step or job.options.patience:
+def overfitting(job: Case) -> Iterator[Finding]:
+    if job.setup.dataset.validation is None or not job.state.step or job.setup.dataset.held_out:
         return
-    trace = job.fitted().trace
+    trace = job.problem.trace(job.state)
     held_out = np.where(np.isnan(trace.validation_loss), np.inf, trace.validation_loss)
     best, last = int(held_out.argmin()), held_out[-1]
     # Near zero, a rise by any factor is harmless: it must also matter beside the first loss.
@@ -139,14 +151,14 @@ def overfitting(job: Job) -> Iterator[Finding]:
 
 def symmetry(layers: list[Layer]) -> Iterator[Finding]:
     for l, ((W, b, _), following) in enumerate(pairwise(layers), start=1):
-        each_unit = np.hstack([W.T, b[:, None], following.W])
+        each_unit = np.hstack([W.T, b.T, following.W])
         # Twins drift apart by rounding alone, so the last digits are not compared.
         rounded = np.round(each_unit / (np.abs(each_unit).max(axis=1, keepdims=True) + 1e-30), 9)
         distinct = len({unit.tobytes() for unit in rounded + 0.0})
-        if distinct <= len(b) / 2:
+        if distinct <= b.size / 2:
             yield Finding(
                 "symmetric_weights",
-                f"The weights are symmetric: layer {l} has {len(b)} units, but only {distinct} "
+                f"The weights are symmetric: layer {l} has {b.size} units, but only {distinct} "
                 "distinct. Equal units get equal gradients and never part, so nothing breaks the "
                 "symmetry. Start from random weights: init=None.",
             )

@@ -12,11 +12,9 @@ from gdlearn.activations import SIGMOID, Activation
 from gdlearn.differences import Slopes, compare_slopes
 from gdlearn.estimators import guards
 from gdlearn.estimators.base import Estimator, check_model
-from gdlearn.estimators.job import Job
 from gdlearn.estimators.starts import read_layers
 from gdlearn.inputs.tables import read_table
 from gdlearn.losses import BinaryCrossEntropy, CrossEntropy, Loss
-from gdlearn.objective import DataLoss
 from gdlearn.support.types import Array
 from gdlearn.teaching.gradient_report import GradientReport, report
 
@@ -119,14 +117,14 @@ def check_backprop(
     """
     if not callable(gradients):
         raise TypeError("gradients must be a function (layers, x, r) that returns [(dW, db), ...].")
-    job = Job.prepare(*check_model(model)._pose(X, y, resume=True))
-    theta = job.run.result()[0].astype(float)
-    data, network = job.problem.data, job.problem.data.network
-    x, r = guards.read_only(data.X.astype(float)), guards.read_only(data.r.astype(float))
-    exact = DataLoss(network, data.loss, x, r, data.mean, data.l2, data.units)
+    setup, state = check_model(model)._problem(X, y, resume=True).begin()
+    assert setup.dataset
+    theta, data = state.result()[0].astype(float), setup.dataset.train
+    x, r = guards.read_only(data.X.astype(float)), guards.read_only(data.y_true.astype(float))
+    network, exact = data.network, replace(data, X=x, y_true=r)
 
     def own(theta: Array) -> Array:
-        pairs = [(W, b) for W, b, _ in network.layers(theta.copy())]
+        pairs = [(W, b[0]) for W, b, _ in network.layers(theta.copy())]
         return read_layers("what gradients returns", gradients(pairs, x, r), network)
 
     # Backpropagation starts at the output, and a mistake spoils every layer after it on the way.
@@ -135,14 +133,16 @@ def check_backprop(
     passed = []
     for l in range(len(positions), 0, -1):
         W, b, _ = positions[l - 1]
-        probed = _some_entries(f"W{l}", W) | (_some_entries(f"b{l}", b) if network.has_bias else {})
+        probed = _some_entries(f"W{l}", W) | (
+            _some_entries(f"b{l}", b[0]) if network.has_bias else {}
+        )
         which = np.array([*probed.values()])
-        given, slopes = compare_slopes(lambda t: exact.measure(t)[0], own, theta, which)
+        given, slopes = compare_slopes(exact.loss, own, theta, which)
         # In float32, a saturated unit's tiny entries have the rounding error of the large ones.
         slopes = replace(slopes, error=slopes.error + 1e-6 * np.abs(slopes.central).max())
         if not (found := report([*probed], given, slopes, n_rows=len(x))):
             where = f"first goes wrong in layer {l} of {len(positions)}"
-            hint = _hint(found, l, len(positions), network.output_activation, data.loss)
+            hint = _hint(found, l, len(positions), network.output_activation, data.loss_function)
             message = f"{found.message.replace('is wrong', where, 1)} {hint}"
             return replace(found, message=message, layer=l)
         names += probed

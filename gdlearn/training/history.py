@@ -2,19 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from struct import Struct
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gdlearn.support.types import Array
 
-MAX_CHECKS = 2**19  # 16 MiB, at four float64 numbers for each check
+MAX_CHECKS = 2**19  # 28 MiB, at seven float64 numbers for each check
 PATH_BYTES = 2**24  # 16 MiB, or two copies of the parameters if that is more
 
-Check = tuple[int, int, float, float]  # step, gradients spent, loss, validation loss
-_pack = Struct("4d").pack
+
+class Check(NamedTuple):
+    """One look at a run. A loss is NaN where there are no such rows."""
+
+    step: int
+    n_gradients: int
+    loss: float  # on all training rows, in the user's units
+    validation_loss: float  # on the rows that the user watches
+    learning_rate: float
+    scaled_loss: float  # the training loss as the descent sees it
+    held_out_loss: float  # on the rows that pick the best weights
+
+
+_CHECK = Struct(f"{len(Check._fields)}d")
 
 
 @dataclass
@@ -55,16 +68,39 @@ class History:
     @classmethod
     def empty(cls, theta: Array) -> History:
         path_capacity = min(max(PATH_BYTES // theta.nbytes, 2), MAX_CHECKS)
-        return cls(Ledger(32, MAX_CHECKS), Ledger(theta.nbytes, path_capacity))
+        return cls(Ledger(_CHECK.size, MAX_CHECKS), Ledger(theta.nbytes, path_capacity))
 
     def record(self, check: Check, theta: Array) -> None:
-        self.checks.offer(self.n_checks, _pack(*check))
+        self.checks.offer(self.n_checks, _CHECK.pack(*check))
         self.path.offer(self.n_checks, theta.tobytes())
         self.n_checks += 1
 
     def copy(self) -> History:
         """A history that can go on by itself. It takes no time, however long the record is."""
         return History(replace(self.checks), replace(self.path), self.n_checks)
+
+    def converted(self, convert: Callable[[Array], Array], dtype: Any) -> History:
+        """The same history, with `convert` applied to the path."""
+        path = convert(self.path.table(dtype))
+        data, width = bytearray(path.tobytes()), path.shape[1] * path.itemsize
+        return replace(self, path=replace(self.path, width=width, size=len(data), data=data))
+
+    def stages(self, last: Check, theta: Array) -> Iterator[tuple[History, Check, Array]]:
+        """For each point on the path: the history before it, its check, and its parameters."""
+        checks, path, path_step = self.arrays(last, theta)
+        for i, row in enumerate(np.searchsorted(checks[:, 0], path_step).tolist()):
+            step, spent, *losses = checks[row].tolist()
+            earlier = replace(self.checks, size=row * self.checks.width)
+            way = replace(self.path, size=i * self.path.width)
+            history = History(earlier, way, min(i * self.path.stride, self.n_checks))
+            yield history, Check(int(step), int(spent), *losses), path[i]
+
+    def first_theta(self, dtype: Any) -> Array:
+        return np.frombuffer(self.path.data[: self.path.width], dtype)
+
+    def table(self) -> Any:
+        """The checks, with a column for each of `Check`'s fields: `table().loss`."""
+        return Check(*self.checks.table(np.float64).T)
 
     def arrays(self, last: Check, theta: Array) -> tuple[Array, Array, Array]:
         """The checks, the path and the path's steps, each ending at the `last` check."""

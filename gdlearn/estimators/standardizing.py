@@ -1,0 +1,108 @@
+"""Which mean and scale each column gets, and how many digits the descent works with."""
+
+from typing import Any
+
+import numpy as np
+
+from gdlearn.activations import IDENTITY
+from gdlearn.estimators.options import Options
+from gdlearn.estimators.samples import Samples
+from gdlearn.estimators.scaling import Moments, Scaling, Standard
+from gdlearn.losses import Loss, SquaredError
+from gdlearn.network import Network
+from gdlearn.support.arrays import column_rms, without_outliers
+from gdlearn.support.types import Array
+
+GLANCE = 256  # rows that are enough to see what a column's usual cells are like
+WILD = 100  # interquartile ranges from the median, beyond which a cell is wild
+WILD_SHARE = 0.05  # more cells than this so far out are part of the column's nature
+FEW_LEVELS = 10  # a deviation of fewer gaps between floats than this is mostly rounding
+FLOAT32_OFFSET = 1e3  # a mean this many deviations from 0 would cost float32 half its digits
+
+
+def standardize(
+    train: Samples,
+    network: Network,
+    loss: Loss,
+    is_classifier: bool,
+    options: Options,
+    before: Scaling | None,
+) -> Scaling:
+    """The scaling of these rows. That of `before` stays, as long as it is roughly right."""
+    is_untuned = options.optimizer is None
+
+    def standard(name: str, a: Array, is_on: bool, old: Standard | None, tames: bool) -> Standard:
+        if not is_on:
+            return old or Standard.neutral(a.shape[1])
+        # With no bias to absorb a shift, columns are only rescaled.
+        seen = Moments.of(name, a, train.weights, centre=network.has_bias)
+        if tames:
+            seen = _without_wild_cells(seen, a, train.weights, centre=network.has_bias)
+        if old and options.is_partial:
+            return Standard.of(old.seen.pooled(seen), a.dtype, old, leeway=2)
+        _refuse_lost_digits(name, a, seen)
+        # A penalty acts on standardized weights, so under it a stale scale would move the optimum.
+        has_penalty = options.l2 or options.l1 or (is_classifier and is_untuned)
+        return Standard.of(seen, a.dtype, old, leeway=1 if has_penalty else 2)
+
+    y_true = train.y_true
+    scales_y = options.standardize and not is_classifier and network.output_activation is IDENTITY
+    if scales_y and type(loss) is not SquaredError and not network.is_linear:
+        y_true = without_outliers(y_true)  # a robust loss ignores them, so they set no scale
+    # Linear regression finds the same line at any scale, so it has no need to tame X.
+    tames_x = is_untuned and (is_classifier or not network.is_linear)
+    return Scaling(
+        standard("X", train.X, options.standardize, before.x if before else None, tames_x),
+        standard("y", y_true, scales_y, before.y if before else None, False),
+        options.standardize,
+    )
+
+
+def _glance(X: Array) -> Array:
+    return X[:: -(-len(X) // GLANCE)]
+
+
+def _without_wild_cells(seen: Moments, X: Array, weights: Array | None, centre: bool) -> Moments:
+    """One cell such as 99999 would set its column's deviation, and squeeze all others together."""
+    usual = np.sort(_glance(X), axis=0).astype(float)
+    low, median, high = (usual[len(usual) * k // 4] for k in (1, 2, 3))
+    mean, variance = seen.mean.copy(), seen.variance.copy()
+    for j in np.flatnonzero((high > low) & (variance > WILD * (high - low) ** 2)):
+        is_tame = np.abs(X[:, j] - median[j]) <= WILD * (high[j] - low[j])
+        if is_tame.mean() >= 1 - WILD_SHARE:
+            kept = None if weights is None else weights[is_tame]
+            _, mean[j : j + 1], variance[j : j + 1] = Moments.of(
+                "X", X[is_tame, j, None], kept, centre
+            )
+    return Moments(seen.n_rows, mean, variance)
+
+
+def _refuse_lost_digits(name: str, a: Array, seen: Moments) -> None:
+    """Numbers too large for their type, such as timestamps in float32, are rounded in steps."""
+    gap = np.finfo(a.dtype).eps * np.abs(seen.mean)
+    is_lost = (gap > 1) & (seen.variance > 0) & (seen.variance < (FEW_LEVELS * gap) ** 2)
+    if is_lost.any():
+        j = int(is_lost.argmax())
+        raise ValueError(
+            f"Column {j} of {name} has lost its digits: near {seen.mean[j]:.6g}, {a.dtype} rounds "
+            f"to steps of {np.spacing(a.dtype.type(abs(seen.mean[j]))):g}, and the column's "
+            f"deviation is only {seen.variance[j] ** 0.5:.3g}. Subtract a starting value from the "
+            "original numbers, or keep them in float64."
+        )
+
+
+def rounding_errors(X: Array, scaling: Scaling) -> Array:
+    """How far rounding may have moved a cell of each column, in standardized units."""
+    usual, eps = _glance(X), np.finfo(X.dtype).eps
+    is_exact = ((usual == usual.round()) & (np.abs(usual) <= 2 / eps)).all(axis=0)
+    return np.where(is_exact, 0.0, eps * column_rms(usual) / scaling.x.scale)
+
+
+def working_dtype(train: Samples, scaling: Scaling) -> Any:
+    """float32 for float32 X, unless the weights, in the user's units, would not fit in it."""
+    if train.X.dtype != np.float32:
+        return np.float64
+    x, y = scaling.x, scaling.y
+    means, scales = np.concatenate([x.mean, y.mean]), np.concatenate([x.scale, y.scale])
+    fits = max(scales.max(), np.abs(train.y_true).max()) < 1e15 and scales.min() > 1e-15
+    return np.float32 if fits and (np.abs(means) < FLOAT32_OFFSET * scales).all() else np.float64

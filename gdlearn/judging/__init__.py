@@ -1,1 +1,0 @@
-"""When a run ends, and why: its limits, convergence, and divergence."""

@@ -1,0 +1,103 @@
+"""Linear least squares, whose loss is an exact bowl.
+
+With A = [X, 1] and theta as the matrix [W; b], the residual is A theta - y_true and
+
+    L = |residual|^2 / 2      g = A^T residual      H = A^T A
+
+plus the penalty's terms. Each row is first multiplied by the square root of its weight.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, TypeGuard
+
+import numpy as np
+
+from gdlearn.activations import IDENTITY
+from gdlearn.hessian import is_linear
+from gdlearn.losses import SquaredError
+from gdlearn.network import Network
+from gdlearn.objective import DataLoss, Objective
+from gdlearn.support.types import Array
+
+ARITHMETIC = 50  # times eps: the relative error that long sums leave in a column of A
+
+
+def is_least_squares(objective: Objective) -> TypeGuard[DataLoss]:
+    if not is_linear(objective) or type(objective.loss_function) is not SquaredError:
+        return False
+    return objective.network.output_activation is IDENTITY
+
+
+class Spectrum(NamedTuple):
+    """H taken apart. A constant or repeated column leaves L flat, and does not count."""
+
+    lambda_min: float
+    lambda_max: float
+    root: Array  # root^T root is the inverse of H
+
+    @property
+    def condition_number(self) -> float:
+        return self.lambda_max / self.lambda_min
+
+
+@dataclass(eq=False)
+class LeastSquares(DataLoss):
+    """`X` is A. The column of ones is a column like any other, with b as its weight."""
+
+    rounding: Any = 0.0  # for each column of A, how far its cells may lie from the true numbers
+
+    @classmethod
+    def of(cls, data: DataLoss, A: Array, y_true: Array, rounding: Array) -> LeastSquares:
+        """The stand-in for `data`. A and y_true are weighted, and `rounding` is that of X."""
+        network = Network((A.shape[1], y_true.shape[1]), has_bias=False)
+        rounding = np.append(rounding, [0.0] * data.network.has_bias)
+        rounding *= np.sqrt(np.mean(data.weight))
+        loss, n = data.loss_function, data.n_rows
+        return cls(network, loss, A, y_true, n, 1.0, data.is_mean, data.penalty, rounding=rounding)
+
+    @cached_property
+    def l2(self) -> Array:
+        """Shaped (columns, 1)."""
+        l2 = self.penalty.l2 if self.penalty else np.zeros(self.network.n_parameters, self.X.dtype)
+        return l2.reshape(self.network.sizes)[:, :1]
+
+    @cached_property
+    def lengths(self) -> Array:
+        """Of the columns of A."""
+        return np.asarray(np.sqrt(np.einsum("ij,ij->j", self.X, self.X, dtype=float)))
+
+    @cached_property
+    def noise(self) -> Array:
+        """The error that each column puts into g, for a residual of length 1: (columns, 1)."""
+        arithmetic = ARITHMETIC * np.finfo(self.X.dtype).eps * self.lengths
+        return np.asarray(self.rounding + arithmetic)[:, None]
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        """From the singular values of A, which keep twice the digits that H's eigenvalues would."""
+        A, l2 = self.X.astype(float), float(self.l2.max())
+        is_wide = len(A) < A.shape[1]
+        if l2 and not is_wide:
+            A = np.vstack([A, np.diag(np.sqrt(self.l2[:, 0]))])
+        # Columns are scaled to length 1, so that a small unit does not pass for a repeated column.
+        lengths = np.linalg.norm(A, axis=0)
+        scale = np.where(lengths > self.rounding * np.sqrt(self.n_rows), lengths, np.inf)
+        _, s, Vt = np.linalg.svd(A / scale, full_matrices=False)
+        is_real = s > np.linalg.norm(Vt * self.noise.T / scale, axis=1)
+        s, Vt = s[is_real, None], Vt[is_real]
+        roots = np.linalg.svd(s * Vt * lengths, compute_uv=False) if len(s) else np.ones(1)
+        # On raw columns the least singular value can drown in the rounding of the greatest.
+        lambda_max = float(roots[0] ** 2) + l2 * is_wide
+        lambda_min = l2 if l2 and is_wide else max(float(roots[-1] ** 2), lambda_max * 1e-32)
+        return Spectrum(lambda_min, lambda_max, Vt / s / scale)
+
+    def newton_step(self, theta: Array) -> Array:
+        """H^-1 g, which is theta minus the optimum. It measures a run, and no step follows it."""
+        g = self.gradient(theta).reshape(self.network.sizes)
+        if self.l2.any() and len(self.X) < len(g):  # no direction curves less, so this is a bound
+            return np.asarray(g.ravel() / self.l2.max())
+        root = self.spectrum.root
+        return np.asarray(root.T @ (root @ g)).ravel()

@@ -1,0 +1,1 @@
+"""What surrounds the loop: checks, stopping criteria, defaults and messages. Start with `run`."""

@@ -1,0 +1,86 @@
+"""Stopping criteria. Each is a small function of the setup and of the checks so far."""
+
+import numpy as np
+
+from gdlearn.hessian import has_affordable_blocks, is_linear
+from gdlearn.line_search import LineSearch
+from gdlearn.trace import Reason
+from gdlearn.training.convergence import has_converged, is_stuck
+from gdlearn.training.divergence import BEYOND_RECOVERY, has_diverged
+from gdlearn.training.setup import Setup
+from gdlearn.training.state import TrainingState
+
+TEST_SPACING = 8  # tests lie an eighth of the run apart, so they add little to its time
+PLATEAU_GAIN = 1e-3  # as a share of all that the model has gained on the baseline
+PLATEAU_STEPS = 1000  # a shorter lull may be noise, or momentum's overshoot
+SEARCH_STEPS = 50  # the same for a line search, which has neither
+
+
+def at_every_check(setup: Setup, state: TrainingState) -> Reason | None:
+    if has_met_target(setup, state):
+        return "target_loss"
+    if setup.stopping.patience and state.checks_since_best >= setup.stopping.patience:
+        return "early_stopping"
+    return None
+
+
+def at_a_test(setup: Setup, state: TrainingState) -> Reason | None:
+    """The costlier criteria, which are tested at ever longer intervals."""
+    reason: Reason | None = None
+    may_stall = setup.stopping.tol != 0
+    if has_diverged(setup, state, margin=BEYOND_RECOVERY):
+        reason = "diverged"
+    elif has_converged(setup, state):
+        reason = "converged"
+    elif (may_stall and is_stuck(setup, state)) or (
+        may_stall and not setup.stopping.has_budget and is_on_plateau(setup, state)
+    ):
+        reason = "stalled"
+    state.next_test = state.step + 1 + (state.step - state.since) // TEST_SPACING
+    state.tested_theta = state.estimate
+    return reason
+
+
+def has_met_target(setup: Setup, state: TrainingState) -> bool:
+    target = setup.stopping.target_loss
+    return target is not None and state.check.loss < target
+
+
+def is_on_plateau(setup: Setup, state: TrainingState) -> bool:
+    """Whether the second half of the run has added next to nothing to the first."""
+    least = SEARCH_STEPS if isinstance(setup.optimizer, LineSearch) else PLATEAU_STEPS
+    halfway = state.step - max((state.step - state.since) // 2, least)
+    if halfway < state.since:
+        return False
+    if state.best and not setup.stopping.patience:  # rows that were held out by default
+        return state.best.step <= halfway
+    checks = state.history.table()
+    first_half = checks.scaled_loss[(checks.step >= state.since) & (checks.step <= halfway)]
+    gain = first_half.min(initial=state.highest_loss) - state.lowest_loss
+    return bool(gain <= negligible_gain(setup, state))
+
+
+def negligible_gain(setup: Setup, state: TrainingState) -> float:
+    """Where a run can hope to converge, any gain is worth its steps. Elsewhere a small one is not.
+
+    A network that is still at the baseline has gained nothing, so its run goes on.
+    """
+    dataset = setup.dataset
+    if dataset is None or setup.stopping.target_loss is not None:
+        return 0.0
+    train, gained = dataset.train, dataset.baseline - state.lowest_loss
+    if not is_linear(train):
+        return PLATEAU_GAIN * gained
+    if not setup.is_full_batch or dataset.separating_columns:
+        return PLATEAU_GAIN * abs(gained)
+    if dataset.is_classification and not has_affordable_blocks(train):
+        return sampling_error(setup, state)
+    return 0.0
+
+
+def sampling_error(setup: Setup, state: TrainingState) -> float:
+    """The loss's standard error: about how much it would differ on other rows of the same kind."""
+    assert setup.dataset
+    train = setup.dataset.train
+    values = train.weight * train.loss_function.value(train.predict(state.estimate), train.y_true)
+    return float(values.sum(axis=1).std() * np.sqrt(train.n_rows))

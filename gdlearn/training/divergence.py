@@ -1,0 +1,60 @@
+"""Telling divergence from overshoot and noise.
+
+A loss that rises is not enough. Stable descent with momentum can raise a quadratic loss many
+times over before it falls, and stochastic descent makes it jitter for ever. So a run has
+diverged if its loss has risen further than those explain, or at a rate that is known unstable.
+"""
+
+from math import inf, isfinite
+
+import numpy as np
+
+from gdlearn.least_squares import LeastSquares
+from gdlearn.line_search import ROUNDING
+from gdlearn.training.setup import Setup
+from gdlearn.training.state import TrainingState
+
+NOISE = 10.0  # the rise that noisy batches or a rough start may cause
+BEYOND_RECOVERY = 1e8  # before its end, a run is given this much more room to come back
+OVERSHOOT_STEPS = 40  # times 1 / (1 - momentum): the steps in which an overshoot fades
+
+
+def has_diverged(setup: Setup, state: TrainingState, margin: float = 1.0) -> bool:
+    loss, optimizer = state.check.scaled_loss, setup.optimizer
+    if not isfinite(loss) or loss <= state.lowest_loss:
+        return not isfinite(loss)
+    # For batch least squares the theory is exact, and any rise at all can be put to it.
+    is_exact = margin == 1 and isinstance(setup.objective, LeastSquares)
+    allowed = NOISE if setup.dataset else 0.0 if margin == 1 else 1.0
+    rise = _rise(setup, state) / margin if loss > state.first_loss else 0.0
+    if rise <= allowed and not is_exact:
+        return False
+
+    t, limit = max(state.step - 1, 0), setup.stable_rate(state.estimate)
+    if limit is None:
+        return rise > NOISE
+    if not optimizer.rate(t) <= limit:
+        baseline = setup.dataset.baseline if setup.dataset else 0.0
+        return bool(
+            loss - state.lowest_loss > ROUNDING * np.finfo(state.theta.dtype).eps * baseline
+        )
+    slack = 1 - getattr(optimizer, "momentum", 0.0)
+    may_overshoot = slack < 1 and (setup.is_full_batch or t < OVERSHOOT_STEPS / slack)
+    # On a quadratic the overshoot is at most 4 / slack^2 times. Other losses get twice that.
+    return rise > max(allowed, 8 / slack**2 * may_overshoot)
+
+
+def _rise(setup: Setup, state: TrainingState) -> float:
+    """How high the loss is, on the problem's own scale."""
+    loss, theta = state.check.scaled_loss, state.estimate
+    if dataset := setup.dataset:
+        scale = max(abs(state.first_loss), abs(dataset.baseline))
+        return loss / scale if scale else inf
+    # A bare f has no natural zero, so its scale is how far it fell, or was expected to fall.
+    start = state.history.first_theta(theta.dtype)
+    has_moved = np.abs(theta - start).max() > 1e-8 * np.abs(start).max()
+    if not has_moved or loss < state.highest_loss:
+        return 0.0
+    g = setup.objective.gradient(start)
+    scale = np.fmax(state.first_loss - state.lowest_loss, setup.optimizer.rate(0) * (g @ g))
+    return float((loss - state.first_loss) / scale)

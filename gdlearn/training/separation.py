@@ -1,0 +1,81 @@
+"""Does logistic regression have a best answer on these rows?
+
+A row's margins are its own class's logit minus each other one. If some change of theta widens
+a margin and narrows none, the classes are separable, wholly or in part. The loss then falls for
+ever along that change, and there is no maximum likelihood (Albert and Anderson).
+"""
+
+from itertools import islice, repeat
+
+import numpy as np
+
+from gdlearn.descent import descend
+from gdlearn.hessian import with_ones
+from gdlearn.losses import BinaryCrossEntropy, CrossEntropy
+from gdlearn.network import Network
+from gdlearn.newton import LBFGS, MAX_PARAMETERS, Newton
+from gdlearn.objective import DataLoss
+from gdlearn.optimizers import State
+from gdlearn.support.types import Array
+
+NEWTON_WORK = 2e10  # rows times parameters squared: about half a second for each step
+TRIAL_STEPS = 100
+NO_GAIN = 1e-6  # of the summed loss, in which one doubtful row counts about 1
+
+
+@np.errstate(all="ignore")
+def separating_columns(data: DataLoss) -> list[int]:
+    """The columns that do most to separate the classes. None do if the maximum exists."""
+    is_class = data.y_true > 0
+    is_class = np.hstack([~is_class, is_class]) if is_class.shape[1] == 1 else is_class
+    if not is_class.any(axis=0).all():  # a class with no rows is lost to any column
+        return [0]
+    alone = _columns_that_separate_alone(data.X, is_class) if data.network.has_bias else []
+    if alone or (direction := _endless_direction(data, is_class)) is None:
+        return alone
+    sizes = np.abs(direction[: data.X.shape[1]]).max(axis=1) * data.X.std(axis=0)
+    return [int(j) for j in np.argsort(-sizes) if sizes[j] >= sizes.max() / 4]
+
+
+def _columns_that_separate_alone(X: Array, is_class: Array) -> list[int]:
+    """Those in which one class lies at or beyond the far end of all the others."""
+    ends = np.array([(x.min(axis=0), x.max(axis=0)) for x in (X[rows] for rows in is_class.T)])
+    lows, highs = np.sort(ends[:, 0], axis=0), np.sort(ends[:, 1], axis=0)
+    others_low = np.where(ends[:, 0] == lows[0], lows[1], lows[0])
+    others_high = np.where(ends[:, 1] == highs[-1], highs[-2], highs[-1])
+    is_apart = (ends[:, 1] <= others_low) | (ends[:, 0] >= others_high)
+    return [int(j) for j in np.flatnonzero(is_apart.any(axis=0) & (lows[0] < highs[-1]))]
+
+
+def _endless_direction(data: DataLoss, is_class: Array) -> Array | None:
+    """A trial descent. It settles if the maximum exists, and otherwise shows the way on for ever.
+
+    If Newton's step changes no margin by as much as 1, that proves the maximum to exist. Where
+    Newton's method costs too much, L-BFGS must come to rest, and a doubt counts as separation.
+    """
+    A = with_ones(data, slice(None))
+    # A row's length changes no margin's sign. At length 1, a wild cell cannot drown the others.
+    A /= np.maximum(np.linalg.norm(A, axis=1, keepdims=True), np.finfo(float).tiny)
+    y_true, n = data.y_true.astype(float), data.n_rows
+    network = Network((A.shape[1], y_true.shape[1]), has_bias=False)
+    loss = BinaryCrossEntropy() if y_true.shape[1] == 1 else CrossEntropy()
+    trial, theta = DataLoss(network, loss, A, y_true, n, 1.0), np.zeros(network.n_parameters)
+
+    can_afford = len(theta) <= MAX_PARAMETERS and n * len(theta) ** 2 <= NEWTON_WORK
+    optimizer, at_rest = (Newton(), 0.5) if can_afford else (LBFGS(), 1e-3)
+    steps = descend(repeat(trial), optimizer, State(theta, optimizer.start(theta)))
+    for state in islice(steps, TRIAL_STEPS):
+        direction = state.memory["direction"]
+        if _margins(trial.predict(theta), is_class).min() > 0:
+            return theta.reshape(network.sizes)
+        if np.abs(_margins(trial.predict(direction), is_class)).max() < at_rest:
+            return None
+        if -state.memory["gradient"] @ direction < NO_GAIN:
+            break
+    return direction.reshape(network.sizes)
+
+
+def _margins(logits: Array, is_class: Array) -> Array:
+    logits = np.hstack([0 * logits, logits]) if logits.shape[1] == 1 else logits
+    margins: Array = (logits[is_class][:, None] - logits)[~is_class]
+    return margins
