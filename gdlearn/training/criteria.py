@@ -27,14 +27,11 @@ def at_every_check(setup: Setup, state: TrainingState) -> Reason | None:
 def at_a_test(setup: Setup, state: TrainingState) -> Reason | None:
     """The costlier criteria, which are tested at ever longer intervals."""
     reason: Reason | None = None
-    may_stall = setup.stopping.tol != 0
     if has_diverged(setup, state, margin=BEYOND_RECOVERY):
         reason = "diverged"
     elif has_converged(setup, state):
         reason = "converged"
-    elif (may_stall and is_stuck(setup, state)) or (
-        may_stall and not setup.stopping.has_budget and is_on_plateau(setup, state)
-    ):
+    elif setup.stopping.tol != 0 and has_stalled(setup, state):
         reason = "stalled"
     state.next_test = state.step + 1 + (state.step - state.since) // TEST_SPACING
     state.tested_theta = state.estimate
@@ -44,6 +41,13 @@ def at_a_test(setup: Setup, state: TrainingState) -> Reason | None:
 def has_met_target(setup: Setup, state: TrainingState) -> bool:
     target = setup.stopping.target_loss
     return target is not None and state.check.loss < target
+
+
+def has_stalled(setup: Setup, state: TrainingState) -> bool:
+    """A plateau ends the default budget only. A line search that finds no step ends any."""
+    if is_stuck(setup, state):
+        return True
+    return not setup.stopping.has_budget and is_on_plateau(setup, state)
 
 
 def is_on_plateau(setup: Setup, state: TrainingState) -> bool:
