@@ -1,22 +1,27 @@
 """Raw features make a narrow valley. Standardizing makes a round bowl."""
 
 import matplotlib.pyplot as plt
+import numpy as np
 
 import gdlearn as gd
 
-size, price = [10, 15, 20, 25, 30], [26, 34, 46, 54, 66]
-raw = gd.LinearRegression(optimizer=gd.BatchGD(0.004), standardize=False, max_steps=100)
-scaled = gd.LinearRegression(optimizer=gd.BatchGD(0.3), max_steps=100)
+size, price = np.array([10, 15, 20, 25, 30]), [26, 34, 46, 54, 66]
+standardized = (size - size.mean()) / size.std()
+problems = {  # the feature, a rate that suits it, and a start
+    "Raw sizes": (size, 0.004, [0, 25]),
+    "Standardized sizes": (standardized, 0.3, [0, 25]),
+}
 
-for name, model in {"raw": raw, "standardized": scaled}.items():
-    model.set_params(init=[0, 25]).fit(size, price)
-    print(f"{name}: price = {model.coef_[0]:.3f} size + {model.intercept_:.3f}")
-    print(gd.diagnose(model, size, price), end="\n\n")
-
-figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.8), layout="constrained")
-runs = {"raw": raw, "standardized": scaled}
-gd.plot.contours(raw, runs, X=size, y=price, ax=left)
-gd.plot.loss(runs, ax=right)
-figure.savefig("feature_scaling.png")
+plt.style.use(gd.plot.LIGHT)
+figure, axes = plt.subplots(1, 3, figsize=(12, 3.6), layout="constrained")
+axes[1].set(xlim=(-12, 40), ylim=(19, 71), aspect="equal")  # so that a circle looks round
+runs = {}
+for ax, (name, (x, rate, start)) in zip(axes, problems.items(), strict=False):
+    model = gd.LinearRegression(optimizer=gd.BatchGD(rate), standardize=False, init=start)
+    runs[name.lower()] = model.set_params(max_steps=40, tol=0).fit(x, price)
+    print(f"{name}\n{gd.diagnose(model, x, price)}\n")
+    gd.plot.contours(model, X=x, y=price, ax=ax).set_title(name)
+gd.plot.loss(runs, ax=axes[2]).set_title("The same line, sooner")
+figure.savefig("feature_scaling.png", dpi=130)
 print("Drew feature_scaling.png")
 print("What to notice: on raw sizes the slope limits the rate, so the intercept hardly moves.")

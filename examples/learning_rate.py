@@ -1,4 +1,4 @@
-"""The learning rate: too small crawls, and past 2 / L the descent blows up."""
+"""The learning rate: too small crawls, and past 2 / lambda_max the descent blows up."""
 
 import matplotlib.pyplot as plt
 
@@ -14,9 +14,10 @@ try:
 except gd.DivergenceError as error:
     print(error)
 
+plt.style.use(gd.plot.LIGHT)
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.8), layout="constrained")
-gd.plot.loss(runs, ax=left)
-gd.plot.rates(model, x, y, steps=150, ax=right)
-figure.savefig("learning_rate.png")
+gd.plot.loss(runs, ax=left).set_title("Three rates")
+gd.plot.rates(model, x, y, steps=150, ax=right).set_title("Every rate")
+figure.savefig("learning_rate.png", dpi=130)
 print("Drew learning_rate.png")
 print("What to notice: the best rate lies just under the limit, and 0.019 is only 4% over it.")

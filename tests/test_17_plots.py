@@ -193,7 +193,7 @@ def test_the_validation_loss_has_its_own_colour_and_its_best_step_is_marked():
     ax = plot.loss(trace)
     assert_array_equal(line(ax, "validation").get_ydata(), trace.validation_loss)
     assert line(ax, "validation").get_color() != line(ax, "training").get_color()
-    assert line(ax, "best: step 2").get_xdata()[0] == 2
+    assert line(ax, "best at 2 steps").get_xdata()[0] == 2
 
 
 @pytest.mark.parametrize(
@@ -390,10 +390,10 @@ def test_each_point_of_well_separated_classes_lies_in_the_region_of_its_own_colo
     ax = plot.regions(gd.LogisticRegression(l2=0.01).fit(X, labels), X, labels)
     for point, label in zip(X, labels, strict=True):
         dots = line(ax, str(label))
-        (shade,) = (
+        bands = ax.collections[0]
+        *_, shade = (
             colour[:3]
-            for bands in ax.collections
-            for band, colour in zip(bands.get_paths(), bands.get_facecolor(), strict=False)
+            for band, colour in zip(bands.get_paths(), bands.get_facecolor(), strict=True)
             if band.contains_point(point)
         )
         assert_array_equal(dots.get_xydata(), [point])
@@ -411,8 +411,7 @@ def test_columns_in_another_order_are_matched_by_name():
 def test_the_shades_change_where_the_probability_is_a_multiple_of_a_tenth():
     X, labels = [[-3, -1], [3, 1]], [0, 1]
     ax = plot.regions(gd.LogisticRegression(init=[1, 0, 0], max_steps=0).fit(X, labels), X, labels)
-    _, second = (bands for bands in ax.collections if bands.filled)
-    edges = np.array([band.vertices[:, 0].min() for band in second.get_paths()])
+    edges = np.array([band.vertices[:, 0].min() for band in ax.collections[0].get_paths()[5:]])
     assert_allclose(1 / (1 + np.exp(-edges)), [0.5, 0.6, 0.7, 0.8, 0.9], atol=1e-4)
 
 
@@ -427,7 +426,7 @@ def test_a_pipeline_that_picks_its_columns_by_name_has_regions(table):
     X, labels = table({"a": [-1.0, -1, 1, 1], "b": [0.0, 1, 0, 1]}), ["p", "p", "q", "q"]
     only_a = make_column_transformer((StandardScaler(), ["a"]))
     ax = plot.regions(make_pipeline(only_a, gd.LogisticRegression(l2=1)).fit(X, labels), X, labels)
-    boundary = next(lines for lines in ax.collections if not lines.filled)
+    boundary = ax.collections[1]
     assert_allclose(boundary.get_paths()[0].vertices[:, 0], 0, atol=1e-6)
 
 
@@ -443,8 +442,15 @@ def test_an_object_with_nothing_but_predict_has_regions():
             return np.where(np.asarray(X)[:, 1] > 0.25, "high", "low")
 
     ax = plot.regions(Rule(), [[0, 0], [1, 1]], ["low", "high"])
-    boundary = next(lines for lines in ax.collections if not lines.filled)
+    boundary = ax.collections[1]
     assert_allclose(boundary.get_paths()[0].vertices[:, 1], 0.25, atol=0.01)
+
+
+def test_the_legend_covers_no_point_even_with_one_in_each_corner():
+    X, labels = gd.datasets.xor()
+    ax = plot.regions(gd.LogisticRegression(l2=1).fit(X, labels), X, labels)
+    ax.figure.canvas.draw()
+    assert ax.get_legend().get_window_extent().count_contains(ax.transData.transform(X)) == 0
 
 
 def test_held_out_rows_are_drawn_hollow():
@@ -484,9 +490,74 @@ def test_a_fitted_models_gradient_is_taken_at_its_fitted_weights():
     assert_allclose(plot.gradients(model, x, y).lines[0].get_ydata(), [expected])
 
 
+def test_the_gradient_drawn_is_that_of_the_data_without_the_penalty():
+    assert_allclose(plot.gradients(chain(0.5, l2=9), [1], [0]).lines[0].get_ydata(), [0.5**5] * 3)
+
+
+def test_a_model_that_stopped_early_on_rows_of_its_own_can_be_drawn_without_them():
+    model = textbook(patience=2).fit(x, y, X_val=[2], y_val=[9])
+    expected = abs(x @ (model.predict(x) - y))
+    assert_allclose(plot.gradients(model, x, y).lines[0].get_ydata(), [expected])
+
+
+def test_each_layers_gradient_over_time_is_the_one_that_moved_its_weight():
+    model = chain(0.9, optimizer=gd.BatchGD(0.01), max_steps=5).fit([1], [0])
+    moves = np.abs(np.diff(model.trace_.path[:, ::2], axis=0)) / 0.01
+    ax = plot.gradients_over_time(model, [1], [0])
+    assert_allclose([line(ax, f"layer {l}").get_ydata()[:-1] for l in (1, 2, 3)], moves.T)
+
+
+def test_each_hidden_units_picture_is_its_output_over_the_plane():
+    start = [([[1, 0], [0, -1]], 0), ([[1], [1]], 0)]  # one unit is x1, and the other is -x2
+    settings = {"activation": "identity", "standardize": False, "max_steps": 0}
+    model = gd.MLPRegressor(2, init=start, **settings).fit(X := [[-1, -1], [1, 1]], [0, 1])
+    ax = plot.hidden_units(model, X)
+    corners = ax.lines[0].get_xydata()[::6].astype(int)
+    x1, x2, first, second, _ = (
+        ax.images[0].get_array()[b : b + 30, a : a + 30] for a, b in corners
+    )
+    assert_allclose(first, x1, atol=2)
+    assert_allclose(second, x2[::-1], atol=2)
+    assert x1[0, -1, 0] > x1[0, -1, 2]  # positive is orange
+
+
 def test_a_gradient_of_zero_stays_visible():
     low, high = plot.gradients(chain(0.0), [1], [1]).get_ylim()
     assert low < 0 < high
+
+
+def test_the_diagram_carries_the_numbers_of_mazurs_example():
+    start = [([[0.15, 0.25], [0.2, 0.3]], 0.35), ([[0.4, 0.5], [0.45, 0.55]], 0.6)]
+    settings = {"activation": "sigmoid", "output_activation": "sigmoid", "standardize": False}
+    model = gd.MLPRegressor(2, init=start, optimizer=gd.BatchGD(0.5), **settings)
+    sheet = gd.explain(model, [[0.05, 0.1]], [[0.01, 0.99]])
+    ax = plot.network(sheet)
+    at = {text.get_text(): text.get_position() for text in ax.texts}
+    assert {"0.593", "0.597", "0.751", "0.773", "0.138", "L = 0.298"} <= set(at)
+    assert at["0.0822"] == at["0.4"]  # dL/dW stands with its weight
+    with pytest.raises(ValueError, match="row must be below 1"):
+        plot.network(sheet, row=1)
+    with pytest.raises(ValueError, match="up to 6"):
+        plot.network(gd.explain(gd.MLPRegressor(7), x, y))
+
+
+# Eigenvectors
+
+
+def test_along_each_eigenvector_the_error_shrinks_by_1_minus_rate_times_lambda():
+    ax = plot.eigenvectors(textbook().fit(x, y), X=x, y=y)
+    eigenvalues, Q = np.linalg.eigh(A.T @ A)
+    first = np.abs(([1, 6] - np.polyfit(x, y, 1)) @ Q)
+    for value, error in zip(eigenvalues, first, strict=True):
+        expected = error * (1 - 0.01 * value) ** np.arange(21)
+        assert_allclose(line(ax, f"λ = {value:.3g}").get_ydata(), expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("rate", [0.45, 0.6])
+@pytest.mark.filterwarnings("ignore:The descent diverged")
+def test_a_bare_functions_eigenvalues_are_found_even_from_a_run_that_diverges(rate):
+    errors = line(plot.eigenvectors(lambda t: valley(t), roll(rate, 500)), "λ = 4").get_ydata()
+    assert_allclose(errors[:5], 2 * (1 - 4 * rate) ** np.arange(5), atol=1e-6)
 
 
 # Learning rates
@@ -576,6 +647,26 @@ def test_saving_an_animation_on_a_dense_screen_keeps_its_size_and_its_figures(tm
     for path in tmp_path.iterdir():
         with Image.open(path) as image:
             assert image.size == (640, 480)
+
+
+def test_an_evolving_fit_shows_the_line_and_the_losses_of_each_step():
+    model = textbook().fit(x, y)
+    animation = plot.animate_fit(model, x, y)
+    animation.show(2)
+    left, right = animation.ax.figure.axes
+    across, up = line(left, "fit").get_data()
+    assert_allclose(up, 1.5147 * across + 6.0266)  # worked by hand
+    assert_allclose(right.lines[0].get_ydata(), [19.625, 5.12695, 4.91730625], rtol=1e-6)
+
+
+@pytest.mark.parametrize("rule", [gd.LBFGS(), gd.Newton(), gd.LineSearchGD()], ids=repr)
+def test_runs_that_need_no_rate_can_be_drawn(rule):
+    labels = [0, 1, 0, 1]
+    model = gd.LogisticRegression(optimizer=rule, max_steps=3).fit(x, labels)
+    ax = plot.contours(model, {"run": model}, X=x, y=labels)
+    assert_allclose(line(ax, "run").get_xydata(), model.trace_.path)
+    assert plot.animate_fit(model, x, labels).steps[-1] == model.trace_.n_steps
+    assert len(plot.eigenvectors(model, X=x, y=labels).collections) == 2
 
 
 # Bad input

@@ -1,13 +1,16 @@
-"""The playground reruns the real descent whenever a slider moves or the contours are clicked."""
+"""The playgrounds run the real descent, and show it whenever a control is used."""
 
 import gc
 
 import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
+from clocks import Clock
 from matplotlib.backend_bases import MouseEvent
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_blobs
 
 import gdlearn as gd
 from gdlearn import plot
@@ -122,3 +125,114 @@ def test_on_a_bare_bowl_each_step_shrinks_theta_by_1_minus_twice_the_rate(start)
 def test_bad_input_is_named_with_its_fix(arguments, words):
     with pytest.raises(ValueError, match=words):
         plot.playground(**arguments)
+
+
+# The network playground
+
+
+@pytest.fixture
+def network():
+    yield plot.network_playground()
+    plt.close("all")
+
+
+def press(choices, option):
+    word = choices.words[option]
+    click(word.axes, np.add(word.get_position(), 3))
+
+
+def shown_text(playground):
+    return "\n".join(
+        t.get_text() for ax in playground.figure.axes if ax.get_visible() for t in ax.texts
+    )
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {
+            "data": "spirals",
+            "optimizer": "momentum",
+            "layer_3": 3,
+            "l2": 0.01,
+            "activation": "relu",
+        },
+        {"data": "moons", "optimizer": "AdamW", "dropout": 0.25, "l1": 0.001, "batch_size": "all"},
+        {"optimizer": "LBFGS", "layer_2": 0},
+    ],
+)
+def test_the_code_repeats_a_run_that_was_made_in_pieces(network, settings):
+    network.set(**settings)
+    for steps in 1, 10, 26:
+        network.step(steps)
+    exec(network.code(), names := {})
+    assert names["model"].trace_.n_steps == 37
+    assert_array_equal(names["model"].trace_.theta, network.model.trace_.theta)
+
+
+def test_play_pause_step_and_reset_answer_to_clicks(monkeypatch):
+    clock, network = Clock(monkeypatch), plot.network_playground()
+    start = network.model.trace_.theta
+    for button, steps in ("Play", 20), ("Pause", 20), ("Step", 21), ("Reset", 0):
+        press(network.buttons, button)
+        clock.tick(2)
+        assert network.model.trace_.n_steps == steps
+    assert not np.allclose(network.model.trace_.theta, start)
+    press(network.menus["layer_2"], 7)
+    assert network.model.coefs_[1].shape == (4, 7)
+    network.play()
+    plt.close("all")
+    clock.tick()
+    assert not clock.is_running
+
+
+def test_a_frame_drawn_over_the_saved_background_is_the_same_as_a_whole_redraw(network):
+    network.step(30)
+    quick = np.array(network.figure.canvas.buffer_rgba())
+    network.figure.canvas.draw()
+    assert_array_equal(quick, network.figure.canvas.buffer_rgba())
+    trace = network.model.trace_
+    drawn = [line.get_ydata() for line in network.curve.lines]
+    assert_array_equal(drawn, [trace.loss, trace.validation_loss])
+
+
+def test_explain_shows_the_step_that_is_then_taken(network):
+    network.step(5)
+    press(network.buttons, "Explain")
+    assert "dL/dW2" in shown_text(network)
+    sheet = network.explain()
+    network.step()
+    assert_allclose(network.model.coefs_[1], sheet["W2"] - 0.03 * sheet["dL/dW2"])
+
+
+def test_with_a_table_of_ones_own_the_hollow_points_are_those_of_the_held_out_loss():
+    X, y = make_blobs(60, centers=3, random_state=0)
+    X, y = pd.DataFrame(X, columns=["mass", "$^"]), np.array(["a", "b", "c"])[y]
+    network = plot.network_playground(X, y)
+    network.step(20)
+    hollow = [line.get_xydata() for line in network.map.lines[3:6]]
+    p = np.concatenate([network.model.predict_proba(rows)[:, k] for k, rows in enumerate(hollow)])
+    assert -np.log(p).mean() == pytest.approx(network.model.trace_.validation_loss[-1])
+    assert network.map.get_xlabel() == "mass"
+    exec(network.code(), names := {"X": X, "y": y})
+    assert_array_equal(names["model"].trace_.theta, network.model.trace_.theta)
+    plt.close("all")
+
+
+def test_a_run_that_diverges_says_so_until_a_setting_changes(network):
+    network.set(activation="identity", rate=10, layer_3=8)
+    network.play()
+    network.step(500)
+    assert "diverged" in shown_text(network)
+    assert not network.is_playing
+    network.set(rate=0.01)
+    assert "diverged" not in shown_text(network)
+
+
+def test_bad_input_to_the_network_playground_is_named_with_its_fix(network):
+    with pytest.raises(ValueError, match="Pass two columns"):
+        plot.network_playground(np.eye(10), [0, 1] * 5)
+    with pytest.raises(ValueError, match="rate must be one of"):
+        network.set(rate=0.5)
+    with pytest.raises(ValueError, match="layer_1"):
+        network.set(layers=3)

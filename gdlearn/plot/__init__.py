@@ -6,25 +6,36 @@ Each takes `ax=None` and returns the axes. None calls `show` or changes matplotl
 
 from gdlearn.plot.animation import Animation, animate
 from gdlearn.plot.curves import loss
-from gdlearn.plot.layers import gradients
+from gdlearn.plot.diagram import network
+from gdlearn.plot.directions import eigenvectors
+from gdlearn.plot.layers import gradients, gradients_over_time
+from gdlearn.plot.learning import animate_fit
+from gdlearn.plot.network_panel import NetworkPlayground, network_playground
 from gdlearn.plot.paths import contours, surface
 from gdlearn.plot.predictions import fit, regions
 from gdlearn.plot.sliders import Playground, playground
 from gdlearn.plot.slopes import tangents
 from gdlearn.plot.stability import rates
 from gdlearn.plot.style import DARK, LIGHT
-from gdlearn.plot.units import weights
+from gdlearn.plot.units import hidden_units, weights
 
 __all__ = [
     "DARK",
     "LIGHT",
     "Animation",
+    "NetworkPlayground",
     "Playground",
     "animate",
+    "animate_fit",
     "contours",
+    "eigenvectors",
     "fit",
     "gradients",
+    "gradients_over_time",
+    "hidden_units",
     "loss",
+    "network",
+    "network_playground",
     "playground",
     "rates",
     "regions",

@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gdlearn.estimators.base import Estimator
-from gdlearn.plot import live
+from gdlearn.plot import live, scales
 from gdlearn.plot.inputs import Runs, read_runs, runs_on
 from gdlearn.plot.paths import draw_contours
 from gdlearn.plot.slopes import draw_tangents
-from gdlearn.plot.style import mpl
+from gdlearn.plot.style import faint_copy, mpl
 from gdlearn.plot.surfaces import Surface
 from gdlearn.support.extras import require
 from gdlearn.support.settings import count
@@ -47,17 +47,15 @@ def animate(
     is_curve = runs is not None and len(read_runs(runs)[0][1].theta) == 1
     draw: Any = draw_tangents if is_curve else draw_contours
     axes, paths = draw(Surface.read(surface, X, y), runs_on(surface, runs, 2 - is_curve), ax)
-    for path in paths:  # a faint copy of the whole run, for its name to stand beside
-        (copy,) = axes.plot(*path.line.get_data())
-        copy.update_from(path.line)
-        copy.set(alpha=0.2, markevery=path.line.get_markevery(), label="")
+    for path in paths:
+        faint_copy(path.line)
 
     def show(step: int) -> None:
         for path in paths:
             path.show(step)
 
     steps = np.unique(np.concatenate([path.steps for path in paths]))
-    return Animation(axes, show, frame_steps(steps, frames))
+    return Animation(axes, show, scales.spread(steps, frames))
 
 
 class Animation:
@@ -72,11 +70,6 @@ class Animation:
         self._figure: Any = ax.figure.figure  # the whole figure, also from within a subfigure
         self._clock = ax.set_title("", loc="right", fontsize="medium", fontweight="normal")
         self.show(steps[-1])
-        self._figure.draw_without_rendering()
-        for axes in self._figure.axes:  # or a legend would dodge the paths from frame to frame
-            if legend := axes.get_legend():
-                corner = axes.transAxes.inverted().transform(legend.get_window_extent().p0)
-                legend.set_loc(tuple(corner))
 
         self._upcoming, self._is_paused = cycle(steps), False
         live.on_click(self._figure, self._pause)
@@ -99,10 +92,11 @@ class Animation:
             images.append(pillow.open(file).convert("RGB"))
 
         self._each_frame(grab)
-        # One palette for all frames is quick, and does not flicker.
-        samples = np.vstack([images[0], images[len(images) // 2], images[-1]])
-        palette = pillow.fromarray(samples).quantize(method=pillow.Quantize.FASTOCTREE)
-        first, *rest = (image.quantize(palette=palette, dither=0) for image in images)
+        # One palette for all frames does not flicker, and lets a frame store only what changed.
+        strip, (width, height) = pillow.fromarray(np.vstack(images)).quantize(), images[0].size
+        first, *rest = (
+            strip.crop((0, y, width, y + height)) for y in range(0, strip.height, height)
+        )
         duration = [FRAME_MS] * len(rest) + [LAST_FRAME_MS]
         first.save(path, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
 
@@ -139,11 +133,3 @@ class Animation:
 
     def _pause(self, _click: Any) -> None:
         self._is_paused = not self._is_paused
-
-
-def frame_steps(steps: Array, frames: int) -> Array:
-    """Some of the steps: one at a time at first, where most happens, then ever further apart."""
-    n = min(frames, len(steps))
-    skipped = (len(steps) - n) * np.linspace(0, 1, n) ** 3
-    chosen: Array = steps[np.arange(n) + skipped.round().astype(int)]
-    return chosen

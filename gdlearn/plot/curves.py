@@ -54,7 +54,7 @@ def loss(
             in_view.append(_worth_seeing(trace, losses))
         if has_validation and len(traces) == 1:
             best = np.nanargmin(trace.validation_loss)
-            ax.axvline(clock[best], **theme.guide(f"best: step {trace.step[best]:,}"))
+            ax.axvline(clock[best], **theme.guide(f"best at {round(clock[best], 1):,.10g} {unit}"))
     scales.frame_losses(ax, np.concatenate(in_view))
     ax.set(xlabel=unit, ylabel="loss")
     if ax.get_xscale() == "linear":

@@ -9,6 +9,7 @@ from gdlearn.support.types import Array
 
 SIDES = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)])
 GAP, CLEAR = 5, 30  # in points: from a name to its curve, and to others so as not to be mistaken
+PLACES = [f"{a} {b}" for b in ("left", "right", "center") for a in ("upper", "lower")]
 MAX_NAMES = 12  # more would crowd the curves themselves
 
 
@@ -28,10 +29,21 @@ def name_curves(ax: Any) -> None:
         if is_cloud or len(named) > MAX_NAMES or not _place(ax, line, dots[line], others, taken):
             left_over.append(line)
     if left_over:
-        theme, columns = Theme(ax), -(-len(left_over) // MAX_NAMES)
-        look = {"facecolor": theme.paper, "edgecolor": "none", "labelcolor": theme.ink}
-        box = ax.legend(handles=left_over, fontsize="small", ncols=columns, handlelength=1, **look)
-        box.set_in_layout(False)  # or a long name would squeeze the axes
+        _legend(ax, left_over, np.vstack([*dots.values(), *taken]))
+
+
+def _legend(ax: Any, lines: list[Any], dots: Array) -> None:
+    """A legend where it covers the fewest dots. matplotlib's "best" may cover a lone point."""
+    theme, columns = Theme(ax), -(-len(lines) // MAX_NAMES)
+    look = {"facecolor": theme.paper, "edgecolor": theme.faint, "labelcolor": theme.ink}
+    legend = ax.legend(handles=lines, fontsize="small", ncols=columns, handlelength=1, **look)
+    legend.set_in_layout(False)  # or a long name would squeeze the axes
+
+    def covered(place: str) -> Any:
+        legend.set_loc(place)
+        return legend.get_window_extent().padded(GAP).count_contains(dots)
+
+    legend.set_loc(min(PLACES, key=covered))
 
 
 def _place(ax: Any, line: Any, own: Array, others: Array, taken: list[Array]) -> bool:
@@ -42,10 +54,11 @@ def _place(ax: Any, line: Any, own: Array, others: Array, taken: list[Array]) ->
     look = {"color": line.get_color(), "fontsize": "small", "ha": "center", "va": "center"}
     text = ax.annotate(line.get_label(), ax.viewLim.p0, (0, 0), textcoords="offset points", **look)
     half = text.get_window_extent().size / 2
-    along = np.linspace(0.03, 0.97, 40).repeat(len(SIDES))
+    along = np.linspace(0.03, 0.97, 60).repeat(len(SIDES))
     anchors = own[(along * len(own)).astype(int)]
     sides = np.resize(SIDES, anchors.shape)
-    centres = anchors + sides * half + sides / np.hypot(*sides.T)[:, None] * (GAP + 1) * point
+    gaps = np.resize(np.repeat([GAP + 1, 2.5 * GAP], len(SIDES)), len(along))  # near, or less near
+    centres = anchors + sides * half + sides / np.hypot(*sides.T)[:, None] * gaps[:, None] * point
 
     def distance(dots: Array) -> Any:
         """From each box to the nearest dot, in points."""
@@ -55,10 +68,13 @@ def _place(ax: Any, line: Any, own: Array, others: Array, taken: list[Array]) ->
     room = distance(others)
     is_inside = ((centres - half > ax.bbox.p0) & (centres + half < ax.bbox.p1)).all(axis=1)
     fits = is_inside & (np.minimum(room, distance(np.vstack([own, *taken]))) > GAP / 2)
+    if len(own) > 1:  # a curve's name must not stand nearer to another curve
+        fits &= distance(own) < room + 1
     if not fits.any():
         text.remove()
         return False
-    best = np.where(fits, np.minimum(room, CLEAR) - 5 * np.abs(along - 0.7), -np.inf).argmax()
+    merit = np.minimum(room, CLEAR) - 5 * np.abs(along - 0.7) - 3 * gaps
+    best = np.where(fits, merit, -np.inf).argmax()
     text.xy = tuple(ax.transData.inverted().transform(anchors[best]))
     text.set(position=(centres[best] - anchors[best]) / point, gid="name", in_layout=False)
     taken.append(_dots_over(text.get_window_extent()))

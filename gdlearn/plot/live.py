@@ -1,9 +1,13 @@
 """What a moving figure needs from its window or notebook."""
 
 from collections.abc import Callable
+from io import BytesIO
 from typing import Any
 
+import numpy as np
+
 from gdlearn.plot.style import mpl
+from gdlearn.support.extras import require
 
 
 def timer(figure: Any, milliseconds: int, tick: Callable[[], None]) -> Any:
@@ -39,3 +43,53 @@ def control_panel(height: float) -> Any:
     figure.canvas.header_visible = figure.canvas.footer_visible = False  # ipympl's extra rows
     figure.canvas.toolbar_visible = False
     return figure
+
+
+class Blitter:
+    """Redraws what lies inside some axes over a saved picture of the rest of their figure."""
+
+    def __init__(self, figure: Any, axes: list[Any]):
+        self._figure, self._axes, self._background = figure, axes, None
+        figure.canvas.mpl_connect("draw_event", self._save_background)
+
+    def draw(self, everything: bool = False) -> None:
+        canvas = self._figure.canvas
+        can_blit = hasattr(canvas, "copy_from_bbox")
+        for artist in self._moving():
+            artist.set_animated(can_blit)  # which leaves it out of the background
+        if everything or self._background is None:
+            self._background = None
+            canvas.draw_idle()
+        else:
+            canvas.restore_region(self._background)
+            self._draw_moving()
+            _send(canvas)
+
+    def _moving(self) -> list[Any]:
+        shown = [ax for ax in self._axes if ax.get_visible()]
+        artists = [a for ax in shown for a in (*ax.images, *ax.collections, *ax.lines, *ax.texts)]
+        return sorted(artists, key=lambda artist: artist.get_zorder())
+
+    def _draw_moving(self) -> None:
+        for artist in self._moving():
+            self._figure.draw_artist(artist)
+
+    def _save_background(self, event: Any) -> None:
+        self._background = None
+        if hasattr(event.canvas, "copy_from_bbox") and not event.canvas.is_saving():
+            self._background = event.canvas.copy_from_bbox(self._figure.bbox)
+            self._draw_moving()
+
+
+def _send(canvas: Any) -> None:
+    """Put the canvas's pixels on the screen."""
+    if not hasattr(canvas, "send_binary"):
+        canvas.blit()
+        return
+    # ipympl would send only the changed pixels, so a frame that a busy browser drops would leave
+    # a smear. Whole frames, lightly compressed, also take less time.
+    image = require("PIL.Image", "plot").fromarray(np.asarray(canvas.buffer_rgba()))
+    image.convert("RGB").save(png := BytesIO(), "png", compress_level=1)
+    canvas.set_image_mode("full")
+    canvas.send_binary(png.getvalue())
+    canvas._force_full = True  # its own next frame must be whole too

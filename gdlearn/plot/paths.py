@@ -134,9 +134,11 @@ def surface(
     way = (traces[0][1].theta - traces[0][1].path[0]) / np.ptp(window, axis=0) if traces else (1, 1)
     quadrant = np.floor(np.nan_to_num(np.arctan2(way[1], way[0])) / (np.pi / 2))
     space.view_init(elev=40, azim=90 * quadrant + 35)
-    space.set_box_aspect((4, 4, 2.4), zoom=1.0)
+    space.set_box_aspect((4, 4, 2.4), zoom=0.88)
     if any(name for name, _ in traces):
-        space.legend(loc="upper left", fontsize="small", frameon=False, labelcolor="linecolor")
+        space.legend(
+            loc="upper center", ncols=3, fontsize="small", frameon=False, labelcolor="linecolor"
+        )
     return space  # type: ignore[no-any-return]
 
 

@@ -11,6 +11,7 @@ from gdlearn.estimators.tasks import Regressor
 from gdlearn.plot import scales, style
 from gdlearn.plot.labels import name_curves
 from gdlearn.plot.samples import Samples
+from gdlearn.support.extras import require
 from gdlearn.support.types import Array
 
 if TYPE_CHECKING:
@@ -115,9 +116,8 @@ def draw_regions(
 ) -> tuple[Axes, Redraw]:
     ax, theme = style.axes(ax)
     data, names = sets[0], sets[0].class_names
-    drawn: list[Any] = []
     across, up, grid = plane(np.vstack([rows.features for rows in sets]), n)
-    shades = [[theme.tint(colour, s) for s in 0.05 + 0.34 * LEADS] for colour in theme.colours]
+    shades = [[theme.tint(colour, s) for s in 0.09 + 0.31 * LEADS] for colour in theme.colours]
     for rows in sets:
         for k, name in enumerate(names):
             x1, x2 = rows.features[rows.class_numbers == k].T
@@ -125,20 +125,31 @@ def draw_regions(
     if len(sets) > 1:
         ax.plot([], [], **theme.point("o", markersize=5, label="held out"))
 
+    bands = style.mpl("collections").PolyCollection([], linewidths=0, antialiaseds=False)
+    boundary = style.mpl("collections").LineCollection([], colors=[theme.muted], linewidths=0.8)
+    ax.add_collection(bands)
+    ax.add_collection(boundary)
+    contours = require("contourpy", "plot").contour_generator  # matplotlib's own, less its overhead
+
     def redraw(model: Any) -> None:
-        while drawn:
-            drawn.pop().remove()
         p = data.outputs(model, data.like_X(grid)).T.reshape(-1, n, n)
         second, first = np.sort(p, axis=0)[-2:]
+        pieces, lines = [], []
         for k in np.unique(p.argmax(axis=0)):
             lead = p[k] - np.where(p[k] == first, second, first)  # over the likeliest other class
-            drawn.append(ax.contourf(across, up, lead, [*LEADS, 2], colors=shades[k % len(shades)]))
-            if lead.min() < 0 < lead.max():
-                drawn.append(
-                    ax.contour(across, up, lead, [0], colors=[theme.muted], linewidths=0.8)
-                )
+            found = contours(across, up, lead, fill_type="OuterCode", line_type="Separate")
+            lines += found.lines(0)
+            for low, shade in zip(LEADS, shades[k % len(shades)], strict=True):
+                pieces += [
+                    (*piece, shade) for piece in zip(*found.filled(low - 1e-9, 2), strict=True)
+                ]
+        outlines, codes, colours = zip(*pieces, strict=True)
+        bands.set_verts_and_codes(outlines, codes)
+        bands.set_facecolor(colours)
+        boundary.set_segments(lines)
 
     redraw(model)
+    ax.set(xlim=across[[0, -1]], ylim=up[[0, -1]])
     ax.set(xlabel=data.feature_names[0], ylabel=data.feature_names[1])
     ax.locator_params(nbins=6)
     if has_key and len(names) == 2 and hasattr(model, "predict_proba"):
@@ -171,5 +182,5 @@ def _dots(
         look["marker"] = "o"
     if not is_filled:
         look |= {"markerfacecolor": theme.paper, "markeredgecolor": look["color"]}
-        look |= {"markersize": 0.85 * size, "markeredgewidth": size / 5}
+        look |= {"markersize": 0.85 * size, "markeredgewidth": size / 5, "zorder": 2.4}
     return ax.plot(x[rows], y[rows], label=label, **look)[0], rows

@@ -8,8 +8,16 @@ from typing import Any
 import numpy as np
 
 from gdlearn.inputs import labels
-from gdlearn.inputs.tables import Table, check_lengths, match_columns, read_table, require_y
-from gdlearn.plot.inputs import column_names, fitted_target_names
+from gdlearn.inputs.tables import (
+    Table,
+    check_index,
+    check_lengths,
+    match_columns,
+    read_table,
+    require_y,
+)
+from gdlearn.plot.inputs import column_names
+from gdlearn.plot.models import fitted_target_names
 from gdlearn.plot.style import literal
 from gdlearn.support.types import Array
 
@@ -23,6 +31,7 @@ class Samples:
         self._model, self.X, self.classes = model, X, None
         predicted = np.asarray(model.predict(X))  # the model itself says what is wrong with X
         require_y(y)
+        check_index(X=X, y=y)
         if has_classes:
             given = labels.read_labels(y)
             known = getattr(model, "classes_", None)

@@ -31,6 +31,14 @@ def thin(*columns: Array) -> Array:
     return np.unique(np.concatenate(kept))
 
 
+def spread(steps: Array, most: int) -> Array:
+    """Some of the steps: one at a time at first, where most happens, then ever further apart."""
+    n = min(most, len(steps))
+    skipped = (len(steps) - n) * np.linspace(0, 1, n) ** 3
+    chosen: Array = steps[np.arange(n) + skipped.round().astype(int)]
+    return chosen
+
+
 def drawable(values: ArrayLike) -> Array:
     """The values, with overflow held at a size that is off the axes but can still be drawn."""
     return np.asarray(values, float).clip(-HUGE, HUGE)
@@ -48,6 +56,7 @@ def frame_losses(ax: Axes, losses: Array) -> None:
         ax.set_yticks([], minor=True)
         if positive.max() < 300 * positive.min():  # powers of ten alone would be too few ticks
             ax.locator_params(axis="y", subs=(1, 2, 5), numticks=12)
+        if 1e-4 < positive.min() < positive.max() < 1e5:
             ax.yaxis.set_major_formatter("{x:g}")
     elif len(losses):
         ax.set_yscale("linear")

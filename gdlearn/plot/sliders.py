@@ -15,7 +15,8 @@ from gdlearn.estimators.linear import LinearRegression
 from gdlearn.inputs.tables import read_table
 from gdlearn.optimizers import BatchGD, MiniBatchGD
 from gdlearn.plot import live, scales, style
-from gdlearn.plot.inputs import Posed, column_names
+from gdlearn.plot.inputs import column_names
+from gdlearn.plot.models import ModelOnData
 from gdlearn.plot.paths import draw_path
 from gdlearn.plot.predictions import MAX_DOTS
 from gdlearn.plot.slopes import Steps, draw_tangents
@@ -80,7 +81,7 @@ class Playground:
         heights = ground.heights(cells)
         lowest, highest = np.nanmin(heights), np.nanmax(heights)
         if ground.minimum is not None:
-            lowest = max(ground.f(np.array(ground.minimum)), highest / 1e8)
+            lowest = max(ground.heights(np.array(ground.minimum)), highest / 1e8)
         scales.frame_losses(self.curve, np.array([lowest, highest]))
         self.curve.set(xlim=(0, steps), xlabel="steps", ylabel="loss")
         (self._losses,) = self.curve.plot([], [], color=theme.colour(1))
@@ -133,7 +134,7 @@ class LinePlayground(Playground):
     """It also has the slider `batch_size`, and the axes `data`, with the rows and the line."""
 
     def __init__(self, X: Any, y: Any, steps: int):
-        self._problem = Posed(LinearRegression(standardize=False, random_state=0), X, y)
+        self._problem = ModelOnData(LinearRegression(standardize=False, random_state=0), X, y)
         x, y = read_table("X", X), read_table("y", y)
         if x.values.shape[1] != 1 or y.values.shape[1] != 1:
             raise ValueError("The playground fits one line, so X and y must each be one column.")
@@ -145,7 +146,7 @@ class LinePlayground(Playground):
 
         self.curve.set_position((0.7, 0.29, 0.28, 0.22))
         self.data, theme = style.axes(self.figure.add_axes((0.7, 0.62, 0.28, 0.26)))
-        self.curve.axhline(ground.f(ground.minimum), color=theme.muted, linestyle=":", linewidth=1)
+        self.curve.axhline(float(ground.heights(ground.minimum)), **theme.guide(linestyle=":"))
         shown = slice(None, None, -(-n // MAX_DOTS))
         self.data.plot(x.values[shown], y.values[shown], **theme.series(0, linestyle=""))
         self.data.set(xlim=scales.padded(x.values), ylim=scales.padded(y.values, share=0.2))

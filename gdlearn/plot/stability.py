@@ -11,8 +11,8 @@ from gdlearn.estimators.base import Estimator
 from gdlearn.estimators.guards import read_vector
 from gdlearn.optimizers import BatchGD
 from gdlearn.plot import scales, style
-from gdlearn.plot.inputs import Posed
 from gdlearn.plot.labels import name_curves
+from gdlearn.plot.models import ModelOnData
 from gdlearn.support.settings import count
 
 if TYPE_CHECKING:
@@ -38,16 +38,16 @@ def rates(
     The runs use the model's optimizer with its rate replaced, or plain `BatchGD` if it has
     none. By default the rates lie around the stability limit. The model is left as it is.
     """
-    steps, posed = count("steps", steps), Posed(model, X, y, resume=False)
-    optimizer = posed.options.optimizer or BatchGD(1.0)
-    limit, limit_name = posed.limit(optimizer)
+    steps, seen = count("steps", steps), ModelOnData(model, X, y, resume=False)
+    optimizer = seen.problem.options.optimizer or BatchGD(1.0)
+    limit, limit_name = seen.limit(optimizer)
     if rates is None:
         rates = limit * SHARES_OF_LIMIT if limit else WITHOUT_LIMIT
     tried = np.sort(read_vector("rates", rates))
     if tried[0] <= 0:
         raise ValueError(f"rates must all be above 0, but one is {tried[0]:g}.")
     traces = [
-        posed.descend(replace(optimizer, learning_rate=rate), steps, check_every=None)
+        seen.descend(replace(optimizer, learning_rate=rate), steps, check_every=None)
         for rate in tried
     ]
     diverged = np.array([trace.reason == "diverged" for trace in traces])

@@ -24,7 +24,8 @@ def _settings(paper: str, ink: str) -> dict[str, Any]:
     backgrounds = ["figure.facecolor", "axes.facecolor"]
     foregrounds = ["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"]
     titles = {"axes.titlelocation": "left", "axes.titlesize": 11, "axes.titleweight": "bold"}
-    return dict.fromkeys(backgrounds, paper) | dict.fromkeys(foregrounds, ink) | titles
+    room = {"figure.constrained_layout.w_pad": 0.1, "figure.constrained_layout.h_pad": 0.07}
+    return dict.fromkeys(backgrounds, paper) | dict.fromkeys(foregrounds, ink) | titles | room
 
 
 LIGHT, DARK = _settings("#FFFFFF", "#222A35"), _settings("#14181F", "#E4E8EE")
@@ -34,7 +35,7 @@ class Theme:
     """The colours for these axes: `ink` for text, `paper` behind it, and `colours` for series."""
 
     def __init__(self, ax: Axes):
-        self.ink = _rgb(ax.xaxis.label.get_color())
+        self.ink: Any = _rgb(ax.xaxis.label.get_color())
         self._is_dark = is_dark = sum(self.ink) > 1.5
         is_clear = mpl("colors").to_rgba(ax.get_facecolor())[3] == 0
         self.paper = _rgb(("black" if is_dark else "white") if is_clear else ax.get_facecolor())
@@ -71,9 +72,9 @@ class Theme:
         look = {"marker": marker, "markersize": size, "linestyle": "", "color": self.ink}
         return look | {"markerfacecolor": face, "markeredgecolor": edge, "zorder": 4} | changes
 
-    def guide(self, label: str = "") -> dict[str, Any]:
+    def guide(self, label: str = "", linestyle: str = "--") -> dict[str, Any]:
         """The look of a line to compare with, such as a limit."""
-        return {"color": self.muted, "linestyle": "--", "linewidth": 1, "label": label}
+        return {"color": self.muted, "linestyle": linestyle, "linewidth": 1, "label": label}
 
     def signed(self) -> Any:
         """A colour map from blue for negative, through the paper for 0, to orange."""
@@ -105,6 +106,14 @@ def colour_bar(ax: Axes, filled: Any, label: str, **keywords: Any) -> Any:
     bar.ax.tick_params(which="both", length=0, labelcolor=Theme(ax).muted, labelsize="x-small")
     bar.set_label(label, color=Theme(ax).muted, fontsize="small")
     return bar
+
+
+def faint_copy(line: Any) -> Any:
+    """Leave a trace of a whole line, for its name to stand beside while the line is redrawn."""
+    (copy,) = line.axes.plot(*line.get_data())
+    copy.update_from(line)
+    copy.set(alpha=0.2, markevery=line.get_markevery(), label="")
+    return copy
 
 
 def literal(text: object) -> str:

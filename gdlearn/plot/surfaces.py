@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from gdlearn.datasets import Landscape
 from gdlearn.estimators.base import Estimator
 from gdlearn.estimators.guards import guarded_function
 from gdlearn.plot import scales, style
-from gdlearn.plot.inputs import Posed
+from gdlearn.plot.inputs import column_names
+from gdlearn.plot.models import ModelOnData
 from gdlearn.support.types import Array
 from gdlearn.trace import Trace
 
@@ -21,23 +22,20 @@ if TYPE_CHECKING:
 
 FINEST, COARSEST = 200, 25  # grid points along each axis
 GRID_ROWS = 30_000_000  # between those, the grid's points times the rows that each one takes
-CALL_ROWS = 3000  # a call of a model's loss takes as long as this many more rows would
 
 
 @dataclass(frozen=True)
 class Surface:
-    f: Callable[[Array], float]
+    f: Callable[[Array], Any]  # from points shaped (n, parameters) to their n losses
     names: tuple[str, ...] = (r"$\theta_1$", r"$\theta_2$")
     start: Any = (0.0, 0.0)  # where to look if there is no run to follow
     minimum: Any = None
-    cost: int = 1  # of one call of f, in rows
+    cost: int = 1  # of one loss, in rows
 
     @classmethod
     def read(cls, surface: Any, X: Any, y: Any) -> Surface:
         if isinstance(surface, Estimator):
-            if X is None or y is None:
-                raise ValueError("A model's loss depends on its data, so pass X= and y= too.")
-            return cls.of(Posed(surface, X, y))
+            return cls.of(ModelOnData(surface, X, y))
         if not callable(surface):
             raise TypeError(
                 "surface must be a function of a vector, such as "
@@ -45,23 +43,24 @@ class Surface:
             )
         if X is not None or y is not None:
             raise ValueError("X and y go with a model, but surface is a function. Leave them out.")
-        if isinstance(surface, Landscape):
-            return cls(guarded_function(surface), start=surface.start, minimum=surface.minimum)
-        return cls(guarded_function(surface))
+        f = guarded_function(surface)
+        plain = cls(lambda points: [f(point) for point in points])
+        is_known = isinstance(surface, Landscape)
+        return replace(plain, start=surface.start, minimum=surface.minimum) if is_known else plain
 
     @classmethod
-    def of(cls, posed: Posed) -> Surface:
-        network = posed.network
+    def of(cls, model: ModelOnData) -> Surface:
+        network = model.network
         if network.n_parameters != 2 or not network.is_linear:
             raise ValueError(
                 "surface must be a linear model with 2 parameters: one feature, or two with "
                 f"fit_intercept=False. This model has {network.n_parameters:,}; "
                 "gdlearn.plot.loss suits any model."
             )
-        names = [f"coefficient of {name}" for name in posed.features] * network.sizes[-1]
+        features = column_names(model.problem.schema.feature_names, "x", network.sizes[0])
+        names = [f"coefficient of {name}" for name in features] * network.sizes[-1]
         labels = (*names, "intercept")[:2]
-        cost = posed.rows_per_loss + CALL_ROWS
-        return cls(posed.loss, labels, posed.theta, posed.minimum(), cost)
+        return cls(model.losses, labels, model.theta, model.minimum(), model.rows_per_loss)
 
     def window(self, traces: list[Trace], n_parameters: int = 2) -> Array:
         """The lowest and the highest corner of a view of the runs and the minimum."""
@@ -88,8 +87,8 @@ class Surface:
 
         def rise(j: int, side: float) -> float:
             half = np.eye(len(span))[j] * side / 2
-            with np.errstate(all="ignore"):
-                return max(abs(self.f(centre + d) - self.f(centre)) for d in (half, -half))
+            low, middle, high = self.heights(centre + np.array([-half, 0 * half, half]))
+            return float(max(abs(low - middle), abs(high - middle)))
 
         enough = max(rise(j, side) for j, side in enumerate(span)) / 20
         for j in range(len(span)) if is_real.any() and enough > 0 else ():
@@ -100,7 +99,7 @@ class Surface:
     def heights(self, points: Array) -> Array:
         """f at points shaped (..., parameters), and NaN where it is undefined or overflows."""
         with np.errstate(all="ignore"):
-            flat = np.array([self.f(point) for point in points.reshape(-1, points.shape[-1])])
+            flat = np.asarray(self.f(points.reshape(-1, points.shape[-1])))
         return np.where(np.abs(flat) < scales.HUGE, flat, np.nan).reshape(points.shape[:-1])
 
     def grid(self, window: Array, finest: int = FINEST) -> tuple[Array, Array, Array]:

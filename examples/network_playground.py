@@ -1,0 +1,16 @@
+"""A playground: choose a network and its data, press Play, and watch it learn."""
+
+import matplotlib.pyplot as plt
+
+from gdlearn import plot
+
+playground = plot.network_playground()
+
+print("""What to notice:
+1. On the circles, set layer 2 to 0. Three units in layer 1 can fence in the middle, and two cannot.
+2. Choose the activation "identity". However many layers there are, the boundary stays straight.
+3. On the spirals, with 8 units in each layer, compare SGD, momentum and Adam.
+4. Raise the noise, and wait. The held-out loss turns up, unless you add l2 or dropout.""")
+
+if playground.figure.canvas.required_interactive_framework:  # there is a window to open
+    plt.show()
