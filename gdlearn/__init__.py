@@ -12,6 +12,7 @@ from gdlearn.activations import Activation
 from gdlearn.adaptive import Adadelta, AdaGrad, Adam, AdamW, RestartedGD, RMSProp
 from gdlearn.conjugate_gradient import ConjugateGradient
 from gdlearn.estimators.functions import minimize
+from gdlearn.estimators.gradient_report import GradientReport
 from gdlearn.estimators.linear import LinearRegression, LogisticRegression
 from gdlearn.estimators.mlp import MLPClassifier, MLPRegressor
 from gdlearn.line_search import LineSearchGD
@@ -31,7 +32,6 @@ from gdlearn.teaching.gradient_check import (
     check_gradient,
     check_loss,
 )
-from gdlearn.teaching.gradient_report import GradientReport
 from gdlearn.teaching.worksheet import Worksheet
 from gdlearn.trace import Trace
 

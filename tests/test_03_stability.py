@@ -104,7 +104,7 @@ def test_minimize_returns_a_diverged_run_with_a_warning():
 
 @pytest.mark.parametrize("steps", [20, None])
 def test_a_flipped_gradient_is_named_and_the_rate_is_not_blamed(steps):
-    with pytest.warns(gd.ConvergenceWarning, match="sign is flipped"):
+    with pytest.raises(ValueError, match="sign is flipped"):
         gd.minimize(
             lambda t: t @ t, 1, gd.BatchGD(0.01), gradient=lambda t: -2 * t, max_steps=steps
         )

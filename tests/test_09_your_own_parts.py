@@ -1,8 +1,10 @@
 """A learner's own loss, activation, update rule and sampler: no registry, and a few lines each."""
 
+from functools import partial
+
 import numpy as np
 import pytest
-from cases import noisy_plane, textbook, x4, y4
+from cases import article_backprop, article_network, noisy_plane, textbook, x4, y4
 from numpy.testing import assert_allclose
 
 import gdlearn as gd
@@ -101,3 +103,105 @@ class Forgetful(gd.Optimizer):
 def test_a_part_that_returns_the_wrong_thing_is_named(keywords, words):
     with pytest.raises((ValueError, TypeError), match=words):
         gd.MLPRegressor(**keywords).fit(x4, y4)
+
+
+class Quartic:
+    def value(self, y_pred, y_true):
+        return (y_pred - y_true) ** 4
+
+    def gradient(self, y_pred, y_true):
+        return y_pred - y_true
+
+
+class Step:
+    def value(self, h):
+        return 1.0 * (h > 0)
+
+    def slope(self, h, o):
+        return 1.0 * (np.abs(h) < 1)
+
+
+class SlightlyOff(Sine):
+    def slope(self, h, o):
+        return np.cos(h) * np.where(h < 0, 1.01, 1)
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        (gd.LinearRegression(loss=Quartic()), "loss.gradient"),
+        (gd.LogisticRegression(loss=Quartic()), "loss.gradient"),
+        (gd.MLPRegressor(activation=Step()), "activation.slope"),
+        (gd.MLPClassifier(activation=SlightlyOff()), "activation.slope"),
+    ],
+)
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_a_wrong_derivative_is_named_before_training(model, name, method):
+    with pytest.raises(ValueError, match=f"{name} does not match finite differences"):
+        getattr(model, method)(x4, [0, 1, 0, 1])
+
+
+@pytest.mark.parametrize("n", [1, 3, 5000])
+def test_a_gradient_that_is_wrong_in_one_component_is_named_even_if_right_at_the_start(n):
+    def gradient(t):
+        return np.append(4 * t[:-1] ** 3, 4 * t[-1])
+
+    with pytest.raises(ValueError, match=rf"(?s)gradient does not match.*theta\[{n - 1}\]"):
+        gd.minimize(lambda t: np.sum(t**4), np.ones(n), gd.BatchGD(0.01), gradient=gradient)
+
+
+def test_a_surrogate_gradient_trains():
+    straight_through = Step()
+    straight_through.surrogate = True
+    model = gd.MLPClassifier(8, activation=straight_through, optimizer=gd.Adam(0.05), max_steps=200)
+    assert model.set_params(random_state=0).fit(x4, [0, 1, 1, 0]).score(x4, [0, 1, 1, 0]) == 1
+
+    def sign(t):
+        return np.sign(t)
+
+    sign.surrogate = True
+    assert gd.minimize(lambda t: t @ t, 3, gd.BatchGD(1), gradient=sign, max_steps=2).theta == 1
+
+
+@pytest.mark.parametrize(
+    "gradient",
+    [
+        lambda t, rng=np.random.default_rng(0): 2 * t + rng.normal(size=1),  # noqa: B008
+        lambda t: ((t + 1e-4) ** 2 - t**2) / 1e-4,
+    ],
+    ids=["noisy", "approximate"],
+)
+def test_a_noisy_or_approximate_gradient_is_not_refused(gradient):
+    trace = gd.minimize(lambda t: t @ t, 1, gd.BatchGD(0.01), gradient=gradient, max_steps=200)
+    assert abs(trace.theta[0]) < 0.2
+
+
+@pytest.mark.parametrize("optimizer", [gd.MiniBatchGD(1, batch_size=3), gd.LBFGS()], ids=repr)
+def test_your_own_backpropagation_makes_the_steps_of_the_built_in_one(optimizer):
+    rows = []
+
+    def backprop(layers, x, y_true):
+        rows.append(len(x))
+        return article_backprop(layers, x, y_true)
+
+    ours, own = (
+        article_network(optimizer=optimizer, max_steps=8, backprop=b).fit(*gd.datasets.xor())
+        for b in (None, backprop)
+    )
+    assert_allclose(own.trace_.path, ours.trace_.path, atol=1e-9)
+    assert rows[-2:] == ([3, 1] if optimizer.batch_size else [4, 4])
+
+
+@pytest.mark.parametrize(
+    ("keywords", "words"),
+    [
+        ({"backprop": partial(article_backprop, forget_w2=True)}, "wrong in layer 1 of 3"),
+        ({"backprop": lambda layers, x, y: layers[1:]}, "one pair for each layer"),
+        ({"backprop": lambda layers, x, y: [(W.T, b) for W, b in layers]}, "that of W1"),
+        ({"backprop": "mine"}, "is a function"),
+        ({"backprop": article_backprop, "dropout": 0.5}, "no dropout"),
+    ],
+)
+def test_a_backpropagation_that_would_train_wrongly_is_refused(keywords, words):
+    with pytest.raises((ValueError, TypeError), match=words):
+        article_network(**keywords).fit(*gd.datasets.xor())

@@ -246,6 +246,55 @@ def test_bad_targets_are_named(model, targets, words):
         model.fit(x4, targets)
 
 
+@each_estimator
+def test_an_index_in_another_order_is_refused_with_both_fixes(estimator):
+    table, targets = pd.DataFrame(X).sort_values(0), pd.Series(y)
+    model = quick(estimator).fit(table, targets.loc[table.index])
+    for call in [
+        lambda: model.fit(table, targets),
+        lambda: model.partial_fit(table, targets),
+        lambda: model.score(table, targets),
+        lambda: model.fit(table, y, sample_weight=targets + 1),
+        lambda: model.fit(X, y, X_val=table, y_val=targets),
+    ]:
+        with pytest.raises(ValueError, match=r"same index labels.*\.loc\[X.*\.to_numpy"):
+            call()
+
+
+def test_a_target_from_the_next_row_is_matched_by_position():
+    series = pd.Series(2.0 ** np.arange(6))
+    assert_allclose(gd.LinearRegression().fit(series.iloc[:-1], series.iloc[1:]).coef_, [2])
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        np.asarray,
+        lambda t: [[int(cell), 0.5] for cell in t],
+        lambda t: pd.DataFrame({"a": 0.5, "t": t}),
+        lambda t: pl.Series("t", t),
+    ],
+)
+def test_integers_whose_differences_float64_would_lose_are_refused(form):
+    start, steps = 1_700_000_000_000_000_000, np.arange(100)
+    with pytest.raises(ValueError, match=r"only in its last digits.*Subtract the first value"):
+        gd.LinearRegression().fit(form(start + steps), steps)
+    with pytest.raises(ValueError, match="of y varies only in its last digits"):
+        gd.LinearRegression().fit(steps, form(start + steps))
+    seconds = form(start + 10**9 * steps + 1)
+    assert gd.LinearRegression().fit(seconds, steps).score(seconds, steps) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("estimator", [gd.LogisticRegression, gd.MLPClassifier])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_probabilities_far_out_raise_no_floating_point_error(estimator, n_classes):
+    model = quick(estimator).fit(X, np.arange(6) % n_classes)
+    with np.errstate(all="raise"):
+        for far in (X * 1e3, X * -1e100, X * 1e-300):
+            assert_allclose(model.predict_proba(far).sum(axis=1), 1)
+            assert model.predict_log_proba(far).max() <= 0
+
+
 def test_a_class_for_every_row_is_refused_before_it_fills_the_memory():
     with pytest.raises(ValueError, match="23,000 classes in 23,000 rows"):
         gd.LogisticRegression().fit(np.arange(23_000), np.arange(23_000))

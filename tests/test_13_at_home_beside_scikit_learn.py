@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from cases import ESTIMATORS, data_for, noisy_plane, x4, y4
 from numpy.testing import assert_allclose
-from sklearn import exceptions, linear_model
+from sklearn import config_context, exceptions, linear_model
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures
 from sklearn.utils.estimator_checks import check_estimator
@@ -73,6 +73,26 @@ def test_a_subclass_may_take_a_keyword_of_scikit_learn():
             super().__init__(l2=alpha)
 
     assert Ridge(alpha=2).l2 == 2
+
+
+def test_r_squared_of_one_row_left_out_is_nan_with_scikit_learns_warning():
+    with pytest.warns(exceptions.UndefinedMetricWarning):
+        scores = cross_val_score(gd.LinearRegression(), *noisy_plane(6), cv=LeaveOneOut())
+    assert np.isnan(scores).all()
+
+
+def test_metadata_routing_passes_on_the_weights_that_were_requested():
+    (X, y), weights = noisy_plane(), np.arange(60.0)
+    scores = []
+    with config_context(enable_metadata_routing=True):
+        for model in (gd.LinearRegression(), linear_model.LinearRegression()):
+            plain = make_pipeline(PolynomialFeatures(), clone(model)).fit(X, y).score(X, y)
+            with pytest.raises(exceptions.UnsetMetadataPassedError):
+                make_pipeline(model).fit(X, y, sample_weight=weights)
+            model.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+            pipeline = make_pipeline(PolynomialFeatures(), model)
+            scores += [[plain, *cross_val_score(pipeline, X, y, params={"sample_weight": weights})]]
+    assert_allclose(*scores)
 
 
 def test_a_parallel_grid_search_finds_the_better_learning_rate():

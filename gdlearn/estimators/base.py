@@ -16,7 +16,15 @@ from gdlearn.estimators.options import Options
 from gdlearn.estimators.problem import Problem
 from gdlearn.estimators.protocol import Parameters
 from gdlearn.estimators.samples import Samples, read_sample_weight
-from gdlearn.inputs.tables import Table, check_lengths, match_columns, read_table, require_y
+from gdlearn.inputs.tables import (
+    Table,
+    check_digits,
+    check_index,
+    check_lengths,
+    match_columns,
+    read_table,
+    require_y,
+)
 from gdlearn.losses import Loss
 from gdlearn.network import Network
 from gdlearn.optimizers import Optimizer
@@ -98,6 +106,7 @@ class Estimator(Parameters, ABC):
     def _train(self, problem: Problem, callback: Callable[[Any], Any] | None = None) -> Self:
         """Choose what the caller left open, run the descent, and keep its result if it is sound."""
         setup, start = problem.begin()
+        problem.check_derivatives(start)
 
         def watch(state: TrainingState) -> bool:
             assert callback
@@ -141,6 +150,9 @@ class Estimator(Parameters, ABC):
         require_y(y)
         y_true, schema = self._read_targets(table, y, before.schema if before else None, classes)
         check_lengths(features, y_true)
+        check_index(X=X, y=y, sample_weight=sample_weight)
+        if not before:
+            check_digits("X", X, table)
         network, loss = self._design(features.shape[1], y_true)
         if before:
             before.check_can_go_on(network, options.standardize)
@@ -161,6 +173,7 @@ class Estimator(Parameters, ABC):
         X = match_columns("X_val", table, schema.feature_names, network.sizes[0], name)
         y_true = self._match_targets("y_val", y_val, schema, network.sizes[-1])
         check_lengths(X, y_true)
+        check_index(X_val=X_val, y_val=y_val)
         return Samples(X, y_true)
 
     def stages(self) -> Iterator[Self]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from gdlearn.differences import numerical_gradient
 from gdlearn.estimators import guards
+from gdlearn.estimators.derivatives import require_right, spot_check
 from gdlearn.objective import Function
 from gdlearn.optimizers import Optimizer
 from gdlearn.support.errors import warn
@@ -39,7 +40,7 @@ def minimize(
 ) -> Trace:
     """Descend on f(theta) from `start`, and return the trace, with a check at every step.
 
-    gradient: df/dtheta, shaped like theta. None uses central differences.
+    gradient: df/dtheta, shaped like theta. None uses central differences. A wrong one is refused.
     max_steps, target_loss, tol: stop at whichever comes first. tol=0 turns convergence off.
 
     A run that diverges warns, and its trace has `reason == "diverged"`. After Ctrl-C the trace
@@ -47,6 +48,7 @@ def minimize(
     """
     problem = FunctionProblem.of(f, start, optimizer, gradient, max_steps, target_loss, tol)
     setup, state = problem.begin()
+    problem.check_derivatives(state)
     try:
         state = run(setup, state)
     except Interrupted as stop:
@@ -60,12 +62,13 @@ def minimize(
 
 @dataclass(frozen=True, eq=False)
 class FunctionProblem:
-    """A bare function, with the same three methods as a model's `Problem`."""
+    """A bare function, with the same methods as a model's `Problem`."""
 
     function: Function
     start: Array
     optimizer: Optimizer
     stopping: Stopping
+    own_gradient: Any = None
 
     @classmethod
     def of(
@@ -89,12 +92,17 @@ class FunctionProblem:
         with np.errstate(all="ignore"):
             if not isfinite(first := value(theta)):
                 raise ValueError(f"f(start) is {first}. Give a start at which f is finite.")
-        return cls(function, theta, guards.check_optimizer(optimizer), stopping)
+        return cls(function, theta, guards.check_optimizer(optimizer), stopping, gradient)
 
     def begin(self) -> tuple[Setup, TrainingState]:
         guards.try_rule(self.optimizer, len(self.start), float)
         state = TrainingState.start(self.start, self.optimizer, np.random.default_rng(0))
         return Setup(self.function, self.optimizer, self.stopping), state
+
+    def check_derivatives(self, state: TrainingState) -> None:
+        if self.own_gradient is not None:
+            check = partial(spot_check, self.function, state.theta)
+            require_right("gradient", self.own_gradient, check)
 
     def trace(self, state: TrainingState) -> Trace:
         return state.trace(n_rows=1)

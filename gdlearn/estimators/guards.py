@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from gdlearn.activations import Activation
 from gdlearn.inputs.cells import as_floats
 from gdlearn.losses import Loss
+from gdlearn.objective import DataLoss, Function
 from gdlearn.optimizers import Optimizer
 from gdlearn.support.types import Array
 
@@ -68,6 +70,28 @@ class GuardedActivation:
 
     def slope(self, h: Array, o: Array) -> Array:
         return _call(self.own.slope, "activation.slope(h, o)", h, o)
+
+
+def guarded_backprop(backprop: Any, batch: DataLoss) -> Function:
+    """The batch's loss, with its gradient from `backprop(layers, x, y_true)`."""
+    wanted = "[(dW, db), ...], with one pair for each layer"
+    if not callable(backprop):
+        raise TypeError(f"Backpropagation is a function (layers, x, y_true) that returns {wanted}.")
+
+    def gradient(theta: Array) -> Array:
+        layers = [(W, b[0]) for W, b, _ in batch.network.layers(theta.copy())]
+        pairs = backprop(layers, read_only(batch.X), read_only(batch.y_true))
+        pairs = list(pairs) if np.iterable(pairs) else []
+        if [length_hint(pair) for pair in pairs] != [2] * len(layers):
+            raise ValueError(f"Your backpropagation must return {wanted}.")
+        g = np.zeros_like(theta)
+        for l, (W, b, _) in enumerate(batch.network.layers(g)):
+            name, (dW, db) = "Your backpropagation", pairs[l]
+            W[:] = shaped_like(W, dW, name, f"that of W{l + 1}, as its dW")
+            b[:] = shaped_like(b[0], np.ravel(db), name, f"that of b{l + 1}, as its db")
+        return g
+
+    return Function(batch.loss, gradient, batch.n_rows, batch.penalty)
 
 
 def check_optimizer(optimizer: Any) -> Optimizer:

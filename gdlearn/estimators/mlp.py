@@ -1,6 +1,6 @@
 """Networks with hidden layers (multi-layer perceptrons)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal
 
@@ -24,6 +24,7 @@ class MLP(Estimator):
     _: KW_ONLY
     activation: str | Activation = "sigmoid"
     dropout: float = 0.0
+    backprop: Callable[..., Any] | None = None
 
     def activations(self, X: Any) -> list[Array]:
         """Each hidden layer's outputs for these rows, shaped (rows, units)."""
@@ -59,6 +60,7 @@ class MLPRegressor(MLP, Regressor):
     hidden_layer_sizes: the units of each hidden layer, such as (8, 4).
     activation: "sigmoid", "tanh", "relu", "identity", or an object of your own.
     dropout: the share of hidden units that each row goes without at each training step.
+    backprop: your own function for the gradient, as `check_backprop` takes it.
     output_activation: "identity", or "sigmoid" for targets between 0 and 1.
     {shared}
     """
@@ -77,6 +79,7 @@ class MLPClassifier(Classifier, MLP):
     hidden_layer_sizes: the units of each hidden layer, such as (8, 4).
     activation: "sigmoid", "tanh", "relu", "identity", or an object of your own.
     dropout: the share of hidden units that each row goes without at each training step.
+    backprop: your own function for the gradient, as `check_backprop` takes it.
     class_weight: how many times a row of each class counts: a mapping, or "balanced".
     {shared}
     """

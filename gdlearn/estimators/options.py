@@ -22,6 +22,7 @@ class Options:
     l2: float | None
     l1: float
     dropout: float
+    backprop: Any
     standardize: bool
     init: Any
     validation_fraction: float
@@ -53,6 +54,7 @@ class Options:
             l2=optional(number, "l2", at_least=0),
             l1=number("l1", model.l1, at_least=0),
             dropout=number("dropout", getattr(model, "dropout", 0), at_least=0, below=1),
+            backprop=getattr(model, "backprop", None),
             standardize=flag("standardize", model.standardize),
             init=model.init,
             validation_fraction=number(

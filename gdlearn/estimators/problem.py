@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gdlearn.activations import IDENTITY
-from gdlearn.estimators import guards, resuming
+from gdlearn.estimators import guards, own_parts, resuming
 from gdlearn.estimators.fitted import Fitted, Schema
 from gdlearn.estimators.options import Options
 from gdlearn.estimators.samples import Samples
@@ -72,6 +72,13 @@ class Problem:
             n_rows=setup.n_rows,
             seed=self.seed,
         )
+
+    def check_derivatives(self, state: TrainingState) -> None:
+        """Those of the user's own parts. A stream's are checked at its first call only."""
+        if not (self.before and self.options.is_partial):
+            own_parts.check_activation(self.network.activation)
+            own_parts.check_loss(self.loss, self.samples.y_true, self.schema.classes is not None)
+            own_parts.check_backprop(self.options, self.dataset.train, state.theta)
 
     def trace(self, state: TrainingState) -> Trace:
         return state.trace(self.dataset.train.n_rows, partial(self.scaling.to_user, self.network))
@@ -196,7 +203,8 @@ class Problem:
                 "rule with a learning rate, such as gdlearn.Adam()."
             )
         stopping, dropout = options.stopping, options.dropout * (not self.network.is_linear)
-        return Setup(dataset, optimizer, stopping, dropout, self.seed, options.progress)
+        backprop = None if options.backprop is None else own_parts.backprop_for(dataset, options)
+        return Setup(dataset, optimizer, stopping, dropout, self.seed, options.progress, backprop)
 
     def _default_optimizer(
         self, dataset: Dataset, before: Fitted | None, has_new_rows: bool

@@ -1,5 +1,6 @@
 """What scikit-learn expects of an estimator, provided without importing it."""
 
+from copy import deepcopy
 from dataclasses import dataclass, fields, is_dataclass, replace
 from inspect import signature
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -67,11 +68,12 @@ class Parameters:
         """Which further arguments of each method a scikit-learn pipeline should pass on."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
+        if "_metadata_request" in vars(self):  # scikit-learn's clone copies this attribute
+            return deepcopy(self._metadata_request)
         request = MetadataRequest(owner=type(self).__name__)
         for method in ("fit", "partial_fit", "score"):
             for name in signature(getattr(self, method)).parameters.keys() - {"X", "y"}:
-                alias = vars(self).get("_metadata_request", {}).get(f"{method}.{name}")
-                getattr(request, method).add_request(param=name, alias=alias)
+                getattr(request, method).add_request(param=name, alias=None)
         return request
 
     def set_fit_request(self, **aliases: bool | str | None) -> Self:
@@ -86,9 +88,10 @@ class Parameters:
 
     def _request(self, method: str, aliases: dict[str, Any]) -> Self:
         signature(getattr(self, method)).bind_partial(**aliases)
-        requested = {f"{method}.{name}": alias for name, alias in aliases.items()}
-        # scikit-learn's clone copies the attribute of this name.
-        self._metadata_request = vars(self).get("_metadata_request", {}) | requested
+        request = self.get_metadata_routing()
+        for name, alias in aliases.items():
+            getattr(request, method).add_request(param=name, alias=alias)
+        self._metadata_request: Any = request
         return self
 
     def __repr__(self) -> str:

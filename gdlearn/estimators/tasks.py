@@ -14,7 +14,14 @@ from gdlearn.estimators.base import Estimator
 from gdlearn.estimators.fitted import Schema
 from gdlearn.estimators.samples import Samples, read_class_weight, read_sample_weight
 from gdlearn.inputs import labels
-from gdlearn.inputs.tables import Table, check_lengths, match_columns, read_table
+from gdlearn.inputs.tables import (
+    Table,
+    check_digits,
+    check_index,
+    check_lengths,
+    match_columns,
+    read_table,
+)
 from gdlearn.losses import (
     AbsoluteError,
     BinaryCrossEntropy,
@@ -25,6 +32,7 @@ from gdlearn.losses import (
     softmax,
 )
 from gdlearn.network import Network
+from gdlearn.support.errors import their_warning, warn
 from gdlearn.support.settings import choice
 from gdlearn.support.types import Array
 
@@ -66,6 +74,11 @@ class Regressor(Estimator):
         y_pred = self._outputs(X)
         y_true = self._match_targets("y", y, self._fitted.schema, y_pred.shape[1]).astype(float)
         check_lengths(y_pred, y_true)
+        check_index(X=X, y=y, sample_weight=sample_weight)
+        if len(y_true) < 2:
+            message = 'R^2 is not defined for one row. Try scoring="neg_mean_squared_error".'
+            warn(message, their_warning("UndefinedMetricWarning") or UserWarning)
+            return np.nan
         mean = partial(np.average, axis=0, weights=read_sample_weight(sample_weight, len(y_true)))
         shifted = y_true - y_true[0]  # so that a constant target has no spread at all
         error, spread = mean((y_true - y_pred) ** 2), mean((shifted - mean(shifted)) ** 2)
@@ -83,6 +96,7 @@ class Regressor(Estimator):
         if before:
             return self._match_targets("y", y, before, self._fitted.network.sizes[-1]), before
         targets = read_table("y", y)
+        check_digits("y", y, targets)
         return targets.values, Schema(table.names, targets.names, None, targets.was_flat)
 
     def _design(self, n_features: int, y_true: Array) -> tuple[Network, Loss]:
@@ -163,8 +177,9 @@ class Classifier(Estimator):
         predicted = self._class_numbers(X)
         given = labels.read_labels(y)
         check_lengths(predicted[:, None], given)
+        check_index(X=X, y=y, sample_weight=sample_weight)
         wanted = labels.class_numbers(given, self.classes_)
-        if wanted.max() < 0:
+        if wanted.max() < 0 and len(given) > 1:  # one row left out may be its class's only one
             raise ValueError(
                 f"y has none of the model's classes {self.classes_.tolist()[:20]}; it starts with "
                 f"{given[:3].tolist()}. Give labels of the same kind as in fit."

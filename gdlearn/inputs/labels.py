@@ -1,13 +1,12 @@
 """Class labels of any type, and their translation into targets of 0 and 1."""
 
 import numbers
-import sys
 from typing import Any
 
 import numpy as np
 
 from gdlearn.inputs.cells import MAX_CELLS, as_array, is_missing
-from gdlearn.support.errors import warn
+from gdlearn.support.errors import their_warning, warn
 from gdlearn.support.types import Array
 
 
@@ -21,11 +20,11 @@ def read_labels(y: Any, name: str = "y") -> Array:
             labels = mixed  # NumPy would turn 1 into "1", and NaN into "nan"
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
-        if theirs := sys.modules.get("sklearn.exceptions"):  # its convention, for its users
+        if theirs := their_warning("DataConversionWarning"):  # its convention, for its users
             message = (
                 "A column-vector y was passed when a 1d array was expected. It is read as one."
             )
-            warn(message, theirs.DataConversionWarning)
+            warn(message, theirs)
     if labels.ndim != 1:
         raise ValueError(
             f"{name} has shape {labels.shape}, but should be a 1d array with one label for each "

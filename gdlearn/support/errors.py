@@ -49,6 +49,11 @@ def _both(theirs: type) -> type[NotFittedError]:
     return type("NotFittedError", (NotFittedError, theirs), {"__module__": "gdlearn"})
 
 
+def their_warning(name: str) -> type[Warning] | None:
+    """scikit-learn's warning of this name, if the program uses scikit-learn."""
+    return getattr(sys.modules.get("sklearn.exceptions"), name, None)
+
+
 def warn(message: str, category: type[Warning] = ConvergenceWarning) -> None:
     """Warn at the line of the user's program that called gdlearn."""
     frame, level = sys._getframe(), 1

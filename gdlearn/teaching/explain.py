@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def explain(
     problem = check_model(model)._problem(X, y, sample_weight, resume=True)
     setup, state = problem.begin()
     assert setup.dataset
-    network, objective = problem.network, next(setup.batches(state.copy()))
+    network, objective = problem.network, next(replace(setup, backprop=None).batches(state.copy()))
     batch = objective if type(objective) is DataLoss else setup.dataset.train  # not a shortcut
 
     def parts(vector: Array) -> dict[str, Array]:
@@ -48,7 +49,7 @@ def explain(
     sections, unprinted, g = work_out_passes(batch, state.theta)
     sections["Update"], after = work_out_update(setup.optimizer, objective, state.copy(), g, parts)
     loss = batch.loss_and_gradient(after.theta)[0]  # with the same masks, if there is dropout
-    loss = zeroed(loss, 100 * np.finfo(float).eps * sections["Loss"][-1].value)
+    loss = zeroed(loss, sections["Loss"][-1].value)
     sections["Result"] = [Line("L new", "", loss, "L of the same rows at the new weights")]
     seen = parts(setup.optimizer.estimate(after))
     for name, value in parts(

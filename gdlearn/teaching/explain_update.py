@@ -185,7 +185,7 @@ def _searched(
         Line("d", how, d, "the direction, which points downhill"),
         Line("slope", "g @ d", g @ d, "how fast L falls along d"),
         Line("eta", "", eta, "the rate, from a search along d until L flattens enough"),
-        Line("slope new", "", zeroed(slope, 100 * abs(g @ d)), "the slope along d at that rate"),
+        Line("slope new", "", zeroed(slope, 1e6 * abs(g @ d)), "the slope along d at that rate"),
     ]
     return lines, [
         ("change {w}", "eta * d[{w}]", change, "its part of the step"),

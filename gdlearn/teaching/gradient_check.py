@@ -9,21 +9,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gdlearn.activations import SIGMOID, Activation
-from gdlearn.differences import Slopes, compare_slopes
+from gdlearn.differences import compare_slopes
 from gdlearn.estimators import guards
 from gdlearn.estimators.base import Estimator, check_model
-from gdlearn.estimators.starts import read_layers
+from gdlearn.estimators.derivatives import POINTS, check_entries, check_layers
+from gdlearn.estimators.gradient_report import GradientReport, report
+from gdlearn.estimators.scaling import InUserUnits
 from gdlearn.inputs.tables import read_table
-from gdlearn.losses import BinaryCrossEntropy, CrossEntropy, Loss
+from gdlearn.losses import Loss
 from gdlearn.support.types import Array
-from gdlearn.teaching.gradient_report import GradientReport, report
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-
-MOST_PER_ARRAY = 20  # entries of each W and b that are probed in a network
-# Both signs, near 0 and far out, so that each branch of a piecewise formula is tried.
-POINTS = np.concatenate([-np.geomspace(8, 0.02, 15), np.geomspace(0.02, 8, 15)])
 
 
 def check_gradient(
@@ -45,8 +42,8 @@ def check_activation(activation: Activation, h: ArrayLike | None = None) -> Grad
         raise TypeError("activation must be an object with value(h) and slope(h, o).")
     f, at = guards.GuardedActivation(activation), read_table("h", POINTS if h is None else h).values
     names = [f"slope({x:.3g})" for x in at.flat]
-    found = _check_entries(names, f.value, lambda h: f.slope(h, f.value(h)), at)
-    if not found and _check_entries(names, f.value, lambda h: f.slope(f.value(h), h), at):
+    found = check_entries(names, f.value, lambda h: f.slope(h, f.value(h)), at)
+    if not found and check_entries(names, f.value, lambda h: f.slope(f.value(h), h), at):
         swapped = "The slope is wrong: it mixes up the input h and the output o = value(h)."
         return replace(found, message=swapped)
     return found
@@ -69,7 +66,7 @@ def check_loss(
         if at.shape != true.shape:
             raise ValueError(f"y_pred is {at.shape} and y_true {true.shape}. Give them one shape.")
     names = [f"gradient({p:.3g}, {t:.3g})" for p, t in zip(at.flat, true.flat, strict=True)]
-    return _check_entries(names, lambda y: own.value(y, true), lambda y: own.gradient(y, true), at)
+    return check_entries(names, lambda y: own.value(y, true), lambda y: own.gradient(y, true), at)
 
 
 @np.errstate(all="ignore")
@@ -88,23 +85,6 @@ def _pairs_for(loss: Loss) -> tuple[Array, Array]:
     return y_pred, y_true
 
 
-@np.errstate(all="ignore")
-def _check_entries(
-    names: list[str], value: Callable[[Array], Array], slope: Callable[[Array], Array], at: Array
-) -> GradientReport:
-    """Check the gradient of the sum of value(at), with respect to each entry of `at`."""
-    at = at.astype(float)
-    if not np.isfinite(here := value(at)).all():
-        raise ValueError("The value is not finite at every point tried. Give points of your own.")
-    found = compare_slopes(
-        lambda t: float((value(t.reshape(at.shape)) - here).sum()),  # the other entries cancel
-        lambda t: slope(t.reshape(at.shape)).ravel(),
-        at.ravel(),
-        np.arange(at.size),
-    )
-    return report(names, *found, n_rows=len(at))
-
-
 def check_backprop(
     model: Estimator, X: ArrayLike, y: ArrayLike, gradients: Callable[..., Any]
 ) -> GradientReport:
@@ -112,70 +92,11 @@ def check_backprop(
 
     `gradients(layers, x, y_true)` is given [(W, b), ...], the inputs (rows, features) and the
     targets (rows, outputs). It returns [(dL/dW, dL/db), ...] of the model's loss, with its
-    reduction and L2. The weights are the model's start, or its present ones if it is fitted.
+    reduction and `l2`. The weights are the model's start, or its present ones if it is fitted.
     All numbers are those that the descent sees, so standardized unless `standardize=False`.
     """
-    if not callable(gradients):
-        raise TypeError("gradients must be a function (layers, x, r) that returns [(dW, db), ...].")
-    setup, state = check_model(model)._problem(X, y, resume=True).begin()
-    assert setup.dataset
-    theta, data = state.result()[0].astype(float), setup.dataset.train
-    x, r = guards.read_only(data.X.astype(float)), guards.read_only(data.y_true.astype(float))
-    network, exact = data.network, replace(data, X=x, y_true=r)
-
-    def own(theta: Array) -> Array:
-        pairs = [(W, b[0]) for W, b, _ in network.layers(theta.copy())]
-        return read_layers("what gradients returns", gradients(pairs, x, r), network)
-
-    # Backpropagation starts at the output, and a mistake spoils every layer after it on the way.
-    positions = network.layers(np.arange(len(theta)))
-    names: list[str] = []
-    passed = []
-    for l in range(len(positions), 0, -1):
-        W, b, _ = positions[l - 1]
-        probed = _some_entries(f"W{l}", W) | (
-            _some_entries(f"b{l}", b[0]) if network.has_bias else {}
-        )
-        which = np.array([*probed.values()])
-        given, slopes = compare_slopes(exact.loss, own, theta, which)
-        # In float32, a saturated unit's tiny entries have the rounding error of the large ones.
-        slopes = replace(slopes, error=slopes.error + 1e-6 * np.abs(slopes.central).max())
-        if not (found := report([*probed], given, slopes, n_rows=len(x))):
-            where = f"first goes wrong in layer {l} of {len(positions)}"
-            hint = _hint(found, l, len(positions), network.output_activation, data.loss_function)
-            message = f"{found.message.replace('is wrong', where, 1)} {hint}"
-            return replace(found, message=message, layer=l)
-        names += probed
-        passed.append([given, slopes.central, slopes.half_jump, slopes.error])
-    given, *measured = np.hstack(passed)
-    scope = f" in every layer ({len(names)} of {len(theta)} entries checked)"
-    return report(names, given, Slopes(*measured), scope=scope)
-
-
-def _some_entries(symbol: str, positions: Array) -> dict[str, int]:
-    """The names of some entries of a W or b, with their positions in theta."""
-    chosen = np.sort(np.random.default_rng(0).permutation(positions.size)[:MOST_PER_ARRAY])
-    indices = np.transpose(np.unravel_index(chosen, positions.shape)).tolist()
-    return {
-        f"{symbol}[{','.join(map(str, index))}]": int(positions[tuple(index)]) for index in indices
-    }
-
-
-def _hint(found: GradientReport, l: int, n_layers: int, output: Activation, loss: Loss) -> str:
-    if len(symbols := {found.names[i][0] for i in found.wrong}) == 1 and "b" in found.names[-1]:
-        if symbols == {"b"}:
-            return f"dL/dW{l} is right, so the delta is too: dL/db{l} is its sum over rows."
-        return f"dL/db{l} is right, so the delta is too: dL/dW{l} is input^T @ delta, plus any L2."
-    if l < n_layers:
-        return (
-            f"The layers after it are right, so look at how the delta passes back: delta{l} = "
-            f"(delta{l + 1} @ W{l + 1}^T) * f'(h{l})."
-        )
-    if isinstance(loss, CrossEntropy | BinaryCrossEntropy):
-        f = "softmax" if isinstance(loss, CrossEntropy) else "sigmoid"
-        return (
-            f"Under cross-entropy the {f}'s slope cancels: the output delta is {f}(h{l}) - y_true."
-        )
-    if output == SIGMOID:
-        return "The output delta is dL/dy_pred times the sigmoid's slope, y_pred (1 - y_pred)."
-    return "The output is the identity, with slope 1, so the output delta is dL/dy_pred itself."
+    problem = check_model(model)._problem(X, y, resume=True)
+    data, theta = problem.dataset.train, problem.begin()[1].result()[0]
+    if isinstance(data.loss_function, InUserUnits):  # the learner cannot know of that conversion
+        data = replace(data, loss_function=data.loss_function.loss)
+    return check_layers(data, problem.options.l2, theta, gradients)

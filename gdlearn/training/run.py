@@ -70,7 +70,7 @@ def _descend_until_done(
 def _stepper(setup: Setup, state: TrainingState) -> tuple[Callable[[int], object], int]:
     """A function that takes n steps, and the most steps to take before looking up."""
     dataset, optimizer = setup.dataset, setup.optimizer
-    if dataset and blocks_pay(dataset.train, optimizer, setup.check_every):
+    if dataset and not setup.backprop and blocks_pay(dataset.train, optimizer, setup.check_every):
         return Blocks(dataset.train, optimizer, state, setup.sampler(state)).take, BLOCK_STRETCH
     steps = descend(setup.batches(state), optimizer, state)
     stretch = int(STRETCH_WORK / (setup.batch_size * state.theta.size + STEP_WORK)) + 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
@@ -53,6 +53,7 @@ class Setup:
     dropout: float = 0.0
     seed: int = 0  # for dropout's masks
     progress: bool | None = False
+    backprop: Callable[[DataLoss], Objective] | None = None  # gives a batch the user's gradient
 
     def __post_init__(self) -> None:
         units = sum(self.dataset.train.network.sizes[1:]) if self.dataset else 1
@@ -126,8 +127,10 @@ class Setup:
         batches: Iterator[Any] = repeat(self.objective)
         if self.dataset and not self.is_full_batch:
             batches = map(self.dataset.train.on, self.sampler(state).rows(state.step))
-        elif self.dataset and self.dropout:  # a mask covers the whole table, not a chunk
+        elif self.dataset and (self.dropout or self.backprop):  # they take the table as it is
             batches = repeat(self.dataset.train)
+        if self.backprop:
+            return map(self.backprop, batches)
         return (
             with_dropout(batches, self.dropout, self.seed, state.step) if self.dropout else batches
         )
