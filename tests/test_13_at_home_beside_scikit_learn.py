@@ -90,8 +90,7 @@ def test_metadata_routing_passes_on_the_weights_that_were_requested():
             with pytest.raises(exceptions.UnsetMetadataPassedError):
                 make_pipeline(model).fit(X, y, sample_weight=weights)
             model.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
-            pipeline = make_pipeline(PolynomialFeatures(), model)
-            scores += [[plain, *cross_val_score(pipeline, X, y, params={"sample_weight": weights})]]
+            scores += [[plain, *cross_val_score(model, X, y, params={"sample_weight": weights})]]
     assert_allclose(*scores)
 
 

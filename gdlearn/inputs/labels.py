@@ -52,8 +52,8 @@ def _advice_on_a_table(name: str, labels: Array) -> str:
         return f"For one-hot rows pass {name}.argmax(axis=1)."
     return (
         "It is multi-label, as a row can have several labels or none. Give each label a sigmoid "
-        'output of its own, with MLPRegressor(output_activation="sigmoid"), and compare its '
-        "predictions with 0.5."
+        'output of its own, with MLPRegressor(output_activation="sigmoid", '
+        'loss="cross_entropy"), and compare its predictions with 0.5.'
     )
 
 
