@@ -161,6 +161,14 @@ def test_each_named_row_may_have_its_own_order_but_not_its_own_names():
     assert_array_equal(model.predict(rows), model.predict([[1, 2], [1, 2]]))
     with pytest.raises(ValueError, match="Row 2 of X must have the columns"):
         model.predict([*rows, {"a": 1, "c": 2}])
+    with pytest.raises(ValueError, match="Row 0 of X must have the columns"):
+        model.predict([[1, 2], *rows])
+
+
+def test_windows_cut_from_a_series_are_read_by_position():
+    fibonacci = pd.Series([1, 1, 2, 3, 5, 8, 13, 21])
+    model = gd.LinearRegression().fit([fibonacci[i : i + 2] for i in range(6)], fibonacci[2:])
+    assert_allclose(model.coef_, [1, 1])
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])

@@ -147,6 +147,10 @@ def test_a_rounded_function_is_not_taken_for_flat_ground(rounded):
     assert gd.check_gradient(f, lambda t: 2 * t / 3 * [0, 1], [0.3, -1.7]).wrong.tolist() == [0]
 
 
+def test_a_slope_of_zero_is_no_constant_factor_away():
+    assert "not by one constant" in gd.check_gradient(lambda t: t @ t, np.cos, [0, 0]).message
+
+
 def test_a_function_too_coarse_to_tell_says_so():
     report = gd.check_gradient(lambda t: np.float32(1e6 + np.sin(t[0])), np.cos, [1.0])
     assert (report.ok, report.undecided.tolist()) == (True, [0])

@@ -87,7 +87,8 @@ def _mistake(names: list[str], given: Array, slopes: Slopes, n_rows: int | None)
     is_sharp = slopes.radius[clearest] < 0.01 * abs(slopes.central[clearest])
     if is_sharp and is_explained[is_wrong].all() and 1e-7 < abs(whole) < 1e7:
         return f"{where} only. " * (not is_explained.all()) + _whole_factor(whole, n_rows)
-    if is_wrong.sum() > 1 and abs(factor - 1) > 1e-3 and slopes.admit(given / factor, 2).all():
+    is_factor = is_sharp and is_wrong.sum() > 1 and abs(factor - 1) > 1e-3
+    if is_factor and slopes.admit(given / factor, 2).all():
         return f"It is {factor:.4g} times the true one: a constant factor is wrong."
     if slopes.admit(np.sort(given)[slopes.central.argsort().argsort()]).all():
         return f"{where}: the values are right but in the wrong order. Is something transposed?"

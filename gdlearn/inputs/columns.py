@@ -11,7 +11,7 @@ from gdlearn.support.types import Array
 def column_labels(source: Any) -> list[Any]:
     """The labels of the columns, if there are any."""
     if isinstance(source, list | tuple):
-        return list(_record(source[0])) if source else []
+        return _shared_labels(source)
     if isinstance(source, np.ndarray):
         return list(source.dtype.names or ())
     if is_series(source):
@@ -47,6 +47,16 @@ def read_columns(name: str, source: Any, labels: list[Any]) -> list[tuple[Any, A
         else:
             columns += [(f"{label}[{k}]", c) for k, c in enumerate(cells.reshape(len(cells), -1).T)]
     return columns
+
+
+def _shared_labels(rows: Any) -> list[Any]:
+    one_of_each_type = dict(zip(map(type, rows), rows, strict=True)).values()
+    if not any(map(_record, one_of_each_type)):
+        return []
+    first = next(filter(None, map(_record, rows)))
+    # Windows cut from one series each have their own numbers or dates, which name no column.
+    is_named = isinstance(next(iter(first)), str)
+    return list(first) if is_named or all(_record(r).keys() == first.keys() for r in rows) else []
 
 
 def _record(row: Any) -> dict[Any, Any]:

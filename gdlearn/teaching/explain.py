@@ -63,7 +63,9 @@ def explain(
     return Worksheet(title, _notes(problem, setup, state), sections, unprinted)
 
 
-def _explain_function(function: Any, start: Any, optimizer: Any, gradient: Any = None) -> Worksheet:
+def _explain_function(
+    function: Any, start: Any = None, optimizer: Any = None, gradient: Any = None
+) -> Worksheet:
     problem = FunctionProblem.of(function, start, optimizer, gradient)
     (setup, state), f = problem.begin(), problem.function
     loss, g = f.loss_and_gradient(state.theta)
