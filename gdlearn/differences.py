@@ -34,10 +34,17 @@ def central_difference(f: Callable[[Array], Any], theta: Array, v: Array) -> Any
     return (f(theta + h * v) - f(theta - h * v)) / (2 * h)
 
 
-def numerical_gradient(f: Callable[[Array], float], theta: Array) -> Array:
-    """The central difference along each axis, shaped like theta."""
-    axes = (_axis(theta, i) for i in range(len(theta)))
-    return np.array([central_difference(f, theta, v) for v in axes], theta.dtype)
+def numerical_gradient(f: Callable[[Array], Any], theta: Array) -> Array:
+    """The central difference along each axis, shaped like theta, which may be a stack."""
+    h = float(np.finfo(theta.dtype).eps) ** (1 / 3) * np.maximum(np.abs(theta), 1)
+    g = np.empty_like(theta)
+    for i in range(theta.shape[-1]):
+        ahead, behind = theta.copy(), theta.copy()
+        ahead[..., i] += h[..., i]
+        behind[..., i] -= h[..., i]
+        g[..., i] = f(ahead) - f(behind)
+    g /= 2 * h
+    return g
 
 
 def _axis(theta: Array, i: int) -> Array:

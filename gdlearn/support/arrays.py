@@ -28,6 +28,11 @@ def row_sums(a: Array) -> Any:
     return a @ _ones(a.shape[-1], 1, a.dtype)
 
 
+def per_run(setting: Any) -> Any:
+    """A stack's rate or momentum, which may be shaped like theta, as one number for each run."""
+    return setting[:, 0] if np.ndim(setting) else setting
+
+
 def safe_for_exp(a: Array) -> Any:
     """Each row of `a`, less a number of its own that keeps exp from overflowing."""
     size = np.abs(a)

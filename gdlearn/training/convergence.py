@@ -5,6 +5,7 @@ both. So each kind of objective has its own measure of the distance that is left
 """
 
 from math import inf, sqrt
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,8 @@ def has_converged(setup: Setup, state: TrainingState) -> bool:
         return is_stuck(setup, state)
     if state.tested_theta is None:
         return False
-    moved = 0.0 if is_stuck(setup, state) else _length(setup, state, theta - state.tested_theta)
+    change = theta - state.tested_theta
+    moved = 0.0 if is_stuck(setup, state) else float(relative_length(setup, state, change))
     if moved <= max(AT_REST * np.finfo(theta.dtype).eps, LEAST_SQUARES_TOL):
         tol = max(tol, half_the_digits(theta))  # that is all that rounding may have left
     return moved <= NEARLY_STILL * tol and distance(setup, state) <= tol
@@ -82,7 +84,7 @@ def distance(setup: Setup, state: TrainingState) -> float:
     if dataset and setup.is_network:
         return network_distance(dataset, state.check.scaled_loss)
     step = linear_step(setup, dataset, theta) if dataset else function_step(setup.objective, theta)
-    return inf if step is None else _length(setup, state, step)
+    return inf if step is None else float(relative_length(setup, state, step))
 
 
 def network_distance(dataset: Dataset, loss: float) -> float:
@@ -131,17 +133,19 @@ def function_step(function: Objective, theta: Array) -> Array | None:
     return step
 
 
-def _length(setup: Setup, state: TrainingState, change: Array) -> float:
-    """A change of theta, relative to the size of the answer."""
+def relative_length(setup: Setup, state: TrainingState, change: Array) -> Any:
+    """A change of theta, relative to the size of the answer. It takes a stack of runs too."""
     theta = state.estimate
     if setup.dataset is None:
         # A parameter near 0 is held to the way that the run has come, or to 1 if that is less.
-        way = np.abs(theta - state.history.first_theta(theta.dtype)).max()
-        return float(np.max(np.abs(change) / np.maximum(np.abs(theta), min(way, 1) or 1)))
+        start = state.history.first_theta(theta.dtype).reshape(theta.shape)
+        way = np.abs(theta - start).max(axis=-1, keepdims=True)
+        least = np.where(way > 0, np.minimum(way, 1), 1)
+        return np.max(np.abs(change) / np.maximum(np.abs(theta), least), axis=-1)
     columns, targets = setup.dataset.sizes
-    weights = np.reshape([change, theta], (2, len(columns), -1))
-    moved, size = np.linalg.norm(weights * columns, axis=1)
-    return float(np.max(moved / (size + targets)))
+    weights = np.reshape([change, theta], (2, *theta.shape[:-1], len(columns), -1))
+    moved, size = np.linalg.norm(weights * columns, axis=-2)
+    return np.max(moved / (size + targets), axis=-1)
 
 
 def _has_l1(objective: Objective) -> bool:

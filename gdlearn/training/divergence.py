@@ -5,17 +5,20 @@ times over before it falls, and stochastic descent makes it jitter for ever. So 
 diverged if its loss has risen further than those explain, or at a rate that is known unstable.
 """
 
-from math import inf, isfinite
+from math import isfinite
+from typing import Any
 
 import numpy as np
 
 from gdlearn.least_squares import LeastSquares
 from gdlearn.line_search import ROUNDING
+from gdlearn.support.arrays import per_run
 from gdlearn.training.setup import Setup
 from gdlearn.training.state import TrainingState
 
 NOISE = 10.0  # the rise that noisy batches or a rough start may cause
 BEYOND_RECOVERY = 1e8  # before its end, a run is given this much more room to come back
+OVERSHOOT = 8  # over (1 - momentum)^2: twice the most that a quadratic loss can rise
 OVERSHOOT_STEPS = 40  # times 1 / (1 - momentum): the steps in which an overshoot fades
 
 
@@ -26,7 +29,7 @@ def has_diverged(setup: Setup, state: TrainingState, margin: float = 1.0) -> boo
     # For batch least squares the theory is exact, and any rise at all can be put to it.
     is_exact = margin == 1 and isinstance(setup.objective, LeastSquares)
     allowed = NOISE if setup.dataset else 0.0 if margin == 1 else 1.0
-    rise = _rise(setup, state) / margin if loss > state.first_loss else 0.0
+    rise = float(relative_rise(setup, state)) / margin if loss > state.first_loss else 0.0
     if rise <= allowed and not is_exact:
         return False
 
@@ -40,21 +43,18 @@ def has_diverged(setup: Setup, state: TrainingState, margin: float = 1.0) -> boo
         )
     slack = 1 - getattr(optimizer, "momentum", 0.0)
     may_overshoot = slack < 1 and (setup.is_full_batch or t < OVERSHOOT_STEPS / slack)
-    # On a quadratic the overshoot is at most 4 / slack^2 times. Other losses get twice that.
-    return rise > max(allowed, 8 / slack**2 * may_overshoot)
+    return rise > max(allowed, OVERSHOOT / slack**2 * may_overshoot)
 
 
-def _rise(setup: Setup, state: TrainingState) -> float:
-    """How high the loss is, on the problem's own scale."""
+def relative_rise(setup: Setup, state: TrainingState) -> Any:
+    """How high the loss is, on the problem's own scale. It takes a stack of runs too."""
     loss, theta = state.check.scaled_loss, state.estimate
     if dataset := setup.dataset:
-        scale = max(abs(state.first_loss), abs(dataset.baseline))
-        return loss / scale if scale else inf
+        return loss / np.maximum(abs(state.first_loss), abs(dataset.baseline))
     # A bare f has no natural zero, so its scale is how far it fell, or was expected to fall.
-    start = state.history.first_theta(theta.dtype)
-    has_moved = np.abs(theta - start).max() > 1e-8 * np.abs(start).max()
-    if not has_moved or loss < state.highest_loss:
-        return 0.0
+    start = state.history.first_theta(theta.dtype).reshape(theta.shape)
+    has_moved = np.abs(theta - start).max(axis=-1) > 1e-8 * np.abs(start).max(axis=-1)
     g = setup.objective.gradient(start)
-    scale = np.fmax(state.first_loss - state.lowest_loss, setup.optimizer.rate(0) * (g @ g))
-    return float((loss - state.first_loss) / scale)
+    expected = per_run(setup.optimizer.rate(0)) * np.vecdot(g, g)
+    rise = (loss - state.first_loss) / np.fmax(state.first_loss - state.lowest_loss, expected)
+    return np.where(has_moved & (loss >= state.highest_loss), rise, 0.0)

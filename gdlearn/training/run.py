@@ -27,7 +27,8 @@ class Interrupted(KeyboardInterrupt):
         super().__init__()
         self.state = state
 
-    def keeping(self, **results: object) -> KeyboardInterrupt:
+    @staticmethod
+    def keeping(**results: object) -> KeyboardInterrupt:
         """A plain KeyboardInterrupt, with the work so far as its attributes."""
         error = KeyboardInterrupt(f"The run so far is this error's .{next(iter(results))}.")
         vars(error).update(results)
