@@ -32,6 +32,7 @@ from gdlearn.teaching.gradient_check import (
     check_gradient,
     check_loss,
 )
+from gdlearn.teaching.sweep import Sweep, sweep
 from gdlearn.teaching.worksheet import Worksheet
 from gdlearn.trace import Trace
 
@@ -72,6 +73,7 @@ __all__ = [
     "SquaredError",
     "StepDecay",
     "StochasticGD",
+    "Sweep",
     "Trace",
     "Warmup",
     "Worksheet",
@@ -88,4 +90,5 @@ __all__ = [
     "minimize",
     "plot",
     "save",
+    "sweep",
 ]

@@ -68,7 +68,8 @@ class FunctionProblem:
     start: Array
     optimizer: Optimizer
     stopping: Stopping
-    own_gradient: Any = None
+    own_f: Any  # f and gradient, as the user gave them
+    own_gradient: Any
 
     @classmethod
     def of(
@@ -92,7 +93,7 @@ class FunctionProblem:
         with np.errstate(all="ignore"):
             if not isfinite(first := value(theta)):
                 raise ValueError(f"f(start) is {first}. Give a start at which f is finite.")
-        return cls(function, theta, guards.check_optimizer(optimizer), stopping, gradient)
+        return cls(function, theta, guards.check_optimizer(optimizer), stopping, f, gradient)
 
     def begin(self) -> tuple[Setup, TrainingState]:
         guards.try_rule(self.optimizer, len(self.start), float)
