@@ -105,7 +105,8 @@ def _with_rate(
 ) -> tuple[list[Line], list[Step], list[Step]]:
     """The lines for all parameters, the steps of a bias, and those of a weight, which L1 pulls."""
     lines = [Line("eta", "", rule.rate(old.step), "the learning rate")]
-    memories, how, rate = RULES.get(type(rule).change, ({}, "", ""))
+    is_known = type(rule).step.__module__.startswith("gdlearn.")
+    memories, how, rate = RULES.get(is_known and type(rule).change, ({}, "", ""))
     if rule.clip_norm:
         length = np.linalg.norm(g)
         factor = np.linalg.norm(clip(g, rule.clip_norm)) / length if length else 1.0
@@ -124,8 +125,13 @@ def _with_rate(
         term = rule.momentum * old.memory["velocity"]
         steps += [("momentum term {w}", "{momentum} * old velocity {w}", term, "what carries over")]
         how = "{momentum} * velocity {w} - eta * {g}" if rule.nesterov else how
+    last: list[Step] = []
+    if how and "average" in kept:
+        kept.remove("average")
+        formula = "old average {w} + ({w} new - old average {w}) * {span} / (k + {span} - 1)"
+        last = [("average {w}", formula, new.memory["average"], "the model: noise cancels in it")]
     for key in kept:
-        reason = REASONS[key] if memories else "what your rule remembers"
+        reason = REASONS[key] if key in memories else "what your rule remembers"
         steps += [(key + " {w}", memories.get(key, ""), new.memory[key], reason)]
 
     l1 = getattr(batch.penalty, "l1", None)
@@ -136,13 +142,14 @@ def _with_rate(
     if isinstance(rule, adaptive.AdamW):
         moved, reason = "(1 - eta * {weight_decay}) * " + moved, "weight decay, then the step"
     theta = zeroed(new.theta, np.abs(old.theta))
-    plain = [*steps, ("{w} new", moved, theta, reason)]
+    plain = [*steps, ("{w} new", moved, theta, reason), *last]
     if l1 is None:
         return lines, plain, plain
     threshold = rule.effective_rate(new.memory, old.step) * l1
     steps += [("threshold {w}", f"l1 * {rate or 'eta'}", threshold, "L1's pull towards 0")]
     shrunk = f"shrink({moved}, threshold {{w}})"
-    return lines, plain, [*steps, ("{w} new", shrunk, theta, "that far towards 0, never past it")]
+    steps += [("{w} new", shrunk, theta, "that far towards 0, never past it")]
+    return lines, plain, steps + last
 
 
 def _searched(
