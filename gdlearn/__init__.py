@@ -9,7 +9,7 @@ To read the source, start with descent.py, optimizers.py and network.py.
 
 from gdlearn import datasets, plot
 from gdlearn.activations import Activation
-from gdlearn.adaptive import Adadelta, AdaGrad, Adam, AdamW, RestartedGD, RMSProp
+from gdlearn.adaptive import Adadelta, AdaGrad, Adam, AdamW, AveragedAdam, RestartedGD, RMSProp
 from gdlearn.conjugate_gradient import ConjugateGradient
 from gdlearn.estimators.functions import minimize
 from gdlearn.estimators.gradient_report import GradientReport
@@ -47,6 +47,7 @@ __all__ = [
     "Adadelta",
     "Adam",
     "AdamW",
+    "AveragedAdam",
     "BatchGD",
     "Comparison",
     "ConjugateGradient",

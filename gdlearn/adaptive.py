@@ -1,6 +1,6 @@
 """Update rules that adapt to the gradients that they have seen.
 
-All but the last have PyTorch's constants, default rates and placement of eps.
+Those that PyTorch has too take its constants, default rates and placement of eps.
 All arithmetic is element by element, on vectors shaped like theta.
 """
 
@@ -120,6 +120,33 @@ class AdamW(Adam):
     def __post_init__(self) -> None:
         super().__post_init__()
         settle(self, weight_decay=number("weight_decay", self.weight_decay, at_least=0))
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class AveragedAdam(Adam):
+    """Adam, whose model is a running average a of its steps (Polyak averaging).
+
+    After step k, a += (theta - a) * span / (k + span - 1). So a covers about the last 1 / span
+    of the run. The batches' noise cancels in it, and the rate has no need to decay.
+    """
+
+    span: float = 10.0
+
+    def start(self, theta: Array) -> Memory:
+        return super().start(theta) | {"average": theta.copy()}
+
+    def step(self, batch: Objective, g: Array, state: State) -> Any:
+        change = super().step(batch, g, state)
+        a, k = state.memory["average"], state.memory["k"].item()
+        a += (state.theta + change - a) * (self.span / (k + self.span - 1))
+        return change
+
+    def estimate(self, state: State) -> Array:
+        return state.memory["average"]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        settle(self, span=number("span", self.span, at_least=1))
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

@@ -58,10 +58,9 @@ def test_the_default_batches_leave_no_stub_to_jolt_the_weights(n):
     assert np.diff(trace.gradients).min() >= 20
 
 
-def test_the_plateau_on_spirals_does_not_stop_the_run():
+def test_spirals_of_two_turns_are_told_apart():
     X, y = gd.datasets.spirals(400, turns=2, random_state=0)
     model = gd.MLPClassifier(random_state=0).fit(X, y)
-    assert model.trace_.loss[model.trace_.step <= 1000].min() > 0.8 * np.log(2)
     assert model.score(X, y) > 0.97
 
 
@@ -82,7 +81,7 @@ def test_few_noisy_rows_are_not_learnt_by_heart_either():
 def test_a_small_target_is_fitted_as_well_as_a_large_one_beside_it():
     x = np.linspace(-2, 2, 50)
     Y = np.column_stack([1e6 * x**2, 1e-6 * np.sin(2 * x)])
-    model = gd.MLPRegressor(random_state=0).fit(x, Y)
+    model = gd.MLPRegressor(max_steps=1000, random_state=0).fit(x, Y)
     assert model.score(x, Y) > 0.98
     assert model.trace_.loss[-1] == pytest.approx(np.sum((model.predict(x) - Y) ** 2) / 100)
 
@@ -92,12 +91,11 @@ def test_the_articles_network_learns_xor():
     model = gd.MLPRegressor(hidden_layer_sizes=(4, 3), output_activation="sigmoid", random_state=0)
     assert_allclose(model.fit(X, y).predict(X), y, atol=0.05)
     assert [W.shape for W in model.coefs_] == [(2, 4), (4, 3), (3, 1)]
-    assert model.optimizer_.momentum > 0
 
 
 def test_a_network_that_cannot_fit_says_so():
     with pytest.warns(gd.ConvergenceWarning, match="poor fit"):
-        model = gd.MLPClassifier(1, random_state=0).fit(*gd.datasets.xor())
+        model = gd.MLPClassifier(activation="identity", random_state=0).fit(*gd.datasets.xor())
     assert model.trace_.reason != "converged"
 
 

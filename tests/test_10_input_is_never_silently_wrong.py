@@ -328,7 +328,7 @@ BAD_SETTINGS = {
     "warm_start": ["yes"],
     "random_state": [-1, "seed"],
     "progress": ["loud"],
-    "hidden_layer_sizes": [(0,), (2.5,), None, "32", (10**6, 10**6)],
+    "hidden_layer_sizes": [(0,), (2.5,), "32", (10**6, 10**6)],
     "fit_intercept": [None],
 }
 

@@ -154,6 +154,7 @@ class Estimator(Parameters, ABC):
         if not before:
             check_digits("X", X, table)
         network, loss = self._design(features.shape[1], y_true)
+        network = options.sized(network, before.network if before else None)
         if before:
             before.check_can_go_on(network, options.standardize)
         samples = Samples(features, y_true).weighted(read_sample_weight(sample_weight, len(y_true)))

@@ -14,13 +14,14 @@ from gdlearn.inputs.tables import read_table
 from gdlearn.network import Network, forward
 from gdlearn.support.settings import choice, count
 from gdlearn.support.types import Array
+from gdlearn.training import recipe
 
 
 @dataclass(eq=False, repr=False)
 class MLP(Estimator):
     """Layers o = f(input @ W + b), one after another."""
 
-    hidden_layer_sizes: int | Sequence[int] = (32,)
+    hidden_layer_sizes: int | Sequence[int] | None = None
     _: KW_ONLY
     activation: str | Activation = "sigmoid"
     dropout: float = 0.0
@@ -41,7 +42,7 @@ class MLP(Estimator):
         return [layer.b[0] for layer in self._fitted.layers()]
 
     def _network(self, n_features: int, n_outputs: int) -> Network:
-        given = self.hidden_layer_sizes
+        given = recipe.WIDTH if self.hidden_layer_sizes is None else self.hidden_layer_sizes
         sizes = given if isinstance(given, Sequence | np.ndarray) else [given]
         hidden = [count("each of hidden_layer_sizes", size) for size in sizes]
         f = self.activation
@@ -57,7 +58,8 @@ class MLP(Estimator):
 class MLPRegressor(MLP, Regressor):
     """A network that predicts numbers.
 
-    hidden_layer_sizes: the units of each hidden layer, such as (8, 4).
+    hidden_layer_sizes: the units of each hidden layer, such as (8, 4). None is one layer of 100,
+        or of 32 under an optimizer of your own.
     activation: "sigmoid", "tanh", "relu", "identity", or an object of your own.
     dropout: the share of hidden units that each row goes without at each training step.
     backprop: your own function for the gradient, as `check_backprop` takes it.
@@ -76,7 +78,8 @@ class MLPRegressor(MLP, Regressor):
 class MLPClassifier(Classifier, MLP):
     """A network that predicts labels.
 
-    hidden_layer_sizes: the units of each hidden layer, such as (8, 4).
+    hidden_layer_sizes: the units of each hidden layer, such as (8, 4). None is one layer of 100,
+        or of 32 under an optimizer of your own.
     activation: "sigmoid", "tanh", "relu", "identity", or an object of your own.
     dropout: the share of hidden units that each row goes without at each training step.
     backprop: your own function for the gradient, as `check_backprop` takes it.

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from gdlearn.estimators.guards import check_optimizer
+from gdlearn.network import Network
 from gdlearn.optimizers import Optimizer
 from gdlearn.support.settings import choice, count, flag, number
+from gdlearn.training import recipe
 from gdlearn.training.setup import Stopping
 
 
@@ -29,6 +31,7 @@ class Options:
     seed: int | None
     progress: bool | None
     is_partial: bool
+    is_width_open: bool  # a network with hidden_layer_sizes=None
 
     @classmethod
     def of(cls, model: Any, is_partial: bool) -> Options:
@@ -63,7 +66,16 @@ class Options:
             seed=optional(read_seed, "random_state"),
             progress=optional(flag, "progress"),
             is_partial=is_partial,
+            is_width_open=getattr(model, "hidden_layer_sizes", ()) is None,
         )
+
+    def sized(self, network: Network, fitted: Network | None = None) -> Network:
+        """Where the width was left open: that of the fit to go on from, or else the default."""
+        if not self.is_width_open:
+            return network
+        width = recipe.PLAIN_WIDTH if self.optimizer else recipe.WIDTH
+        hidden = fitted.sizes[1:-1] if fitted else (width,)
+        return replace(network, sizes=(network.sizes[0], *hidden, network.sizes[-1]))
 
     def changed(self, **changes: Any) -> Options:
         """A copy with other values for any of its fields, or of `stopping`'s."""

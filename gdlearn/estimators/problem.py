@@ -23,7 +23,7 @@ from gdlearn.objective import DataLoss
 from gdlearn.optimizers import Optimizer
 from gdlearn.penalty import Penalty
 from gdlearn.trace import Trace
-from gdlearn.training import defaults, recipe
+from gdlearn.training import defaults, recipe, streams
 from gdlearn.training.dataset import Dataset
 from gdlearn.training.setup import Setup
 from gdlearn.training.state import TrainingState
@@ -53,7 +53,8 @@ class Problem:
         setup = self._setup(self._with_l2(before.l2 if may_keep_l2 else options.l2), before)
         is_same = resuming.is_same_objective(before, self.scaling, setup)
         if not is_same:
-            dataset = self._with_l2(options.l2) if options.is_partial else self._with_chosen_l2()
+            is_linear_stream = options.is_partial and self.network.is_linear
+            dataset = self._with_l2(options.l2) if is_linear_stream else self._with_chosen_l2()
             setup = self._setup(dataset, before, has_new_rows=True)
         return setup, resuming.resumed_state(before, self.scaling, setup, is_same)
 
@@ -86,7 +87,8 @@ class Problem:
     def changed(self, **options: Any) -> Problem:
         """The same rows and random numbers under other options, from a fresh start."""
         options = {"seed": self.before.seed if self.before else self._seed} | options
-        return replace(self, options=self.options.changed(**options), before=None)
+        changed = self.options.changed(**options)
+        return replace(self, network=changed.sized(self.network), options=changed, before=None)
 
     @cached_property
     def seed(self) -> int:
@@ -114,7 +116,7 @@ class Problem:
         if self.before and self.before.default_held_out:
             return self.before.default_held_out
         is_open = not stopping.has_budget and stopping.target_loss is None
-        return recipe.held_out_share(len(self.samples.X)) if is_open else 0.0
+        return recipe.held_out_share(*self.samples.y_true.shape) if is_open else 0.0
 
     @cached_property
     def _split(self) -> tuple[Samples, Samples | None]:
@@ -159,6 +161,7 @@ class Problem:
             train=objective(train),
             units=units,
             rounding=partial(rounding_errors, train.X, scaling),
+            reports_penalty=self.network.is_linear or not self._chooses_l2,
             validation=validation,
             held_out=validation if options.stopping.patience else self._default_rows(held_out),
             feature_names=self.schema.feature_names,
@@ -177,9 +180,21 @@ class Problem:
 
     def _with_chosen_l2(self) -> Dataset:
         """Where the classes separate there is no maximum likelihood, so a weak prior steps in."""
+        if self._chooses_l2 and not self.network.is_linear:
+            return self._with_l2(self._network_l2())
         if self._chooses_l2 and self.dataset.separating_columns:
             return self._with_l2(1 / self._split[0].total_weight if self.options.is_mean else 1.0)
         return self._with_l2(self.options.l2)
+
+    def _network_l2(self) -> float:
+        """The recipe's penalty, unless it would swamp the loss or put a target out of reach."""
+        options, train = self.options, self._split[0]
+        is_flattened = self.dataset.train.network.output_activation is not IDENTITY
+        if is_flattened or not options.standardize or options.stopping.target_loss is not None:
+            return 0.0
+        n_rows = max(self.scaling.x.seen.n_rows, len(train.X))  # in a stream, all the rows so far
+        mean_l2 = recipe.l2(self.network.sizes[0], n_rows)
+        return mean_l2 if options.is_mean else mean_l2 * train.total_weight
 
     def _with_l2(self, l2: float | None) -> Dataset:
         dataset, l2, l1 = self.dataset, l2 or 0.0, self.options.l1
@@ -212,9 +227,9 @@ class Problem:
         can_keep = before and before.is_default_optimizer and before.scaling.acts_as(self.scaling)
         kept = before.optimizer if before and can_keep else None
         if not self.network.is_linear:
-            return kept or recipe.for_network(dataset)
+            return kept or recipe.optimizer(self.network, dataset.train.n_rows)
         if self.options.is_partial and has_new_rows:
-            return recipe.for_stream(dataset, kept)
+            return streams.for_linear(dataset, kept)
         return kept if kept and self.options.is_partial else defaults.for_linear(dataset.train)
 
     def __post_init__(self) -> None:

@@ -16,6 +16,8 @@ from gdlearn.support.types import Array
 GLANCE = 256  # rows that are enough to see what a column's usual cells are like
 WILD = 100  # interquartile ranges from the median, beyond which a cell is wild
 WILD_SHARE = 0.05  # more cells than this so far out are part of the column's nature
+FAR = 10  # the same for a network, whose scale follows the range
+RANGE_IN_DEVIATIONS = 4
 FEW_LEVELS = 10  # a deviation of fewer gaps between floats than this is mostly rounding
 FLOAT32_OFFSET = 1e3  # a mean this many deviations from 0 would cost float32 half its digits
 
@@ -36,7 +38,9 @@ def standardize(
             return old or Standard.neutral(a.shape[1])
         # With no bias to absorb a shift, columns are only rescaled.
         seen = Moments.of(name, a, train.weights, centre=network.has_bias)
-        if tames:
+        if tames and not network.is_linear:
+            seen = _for_network(seen, a, train.weights)
+        elif tames:
             seen = _without_wild_cells(seen, a, train.weights, centre=network.has_bias)
         if old and options.is_partial:
             return Standard.of(old.seen.pooled(seen), a.dtype, old, leeway=2)
@@ -75,6 +79,30 @@ def _without_wild_cells(seen: Moments, X: Array, weights: Array | None, centre: 
                 "X", X[is_tame, j, None], kept, centre
             )
     return Moments(seen.n_rows, mean, variance)
+
+
+def _for_network(seen: Moments, X: Array, weights: Array | None) -> Moments:
+    """The moments without wild cells, and with no deviation under a quarter of its range.
+
+    A column that is nearly always 0, such as a pixel at a picture's edge, has a tiny deviation.
+    Dividing by that would make its few other cells the largest inputs of all.
+    """
+    mean, variance, span = seen.mean.copy(), seen.variance.copy(), np.ptp(X, axis=0).astype(float)
+    low, high = _quartiles(np.sort(_glance(X), axis=0))
+    for j in np.flatnonzero(span > FAR * (high - low)):
+        column = X[:, j].copy()
+        low, high = _quartiles(np.unique(column))  # of distinct values, as most cells may be 0
+        is_tame = (low - FAR * (high - low) <= column) & (column <= high + FAR * (high - low))
+        if not is_tame.all():
+            tame, kept = column[is_tame, None], None if weights is None else weights[is_tame]
+            _, mean[j : j + 1], variance[j : j + 1] = Moments.of("X", tame, kept, centre=True)
+            span[j] = np.ptp(tame)
+    return Moments(seen.n_rows, mean, np.maximum(variance, (span / RANGE_IN_DEVIATIONS) ** 2))
+
+
+def _quartiles(ordered: Array) -> tuple[Array, Array]:
+    quarter = len(ordered) // 4
+    return ordered[quarter].astype(float), ordered[-1 - quarter].astype(float)
 
 
 def _refuse_lost_digits(name: str, a: Array, seen: Moments) -> None:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from math import sqrt
+from math import log10, sqrt
 from typing import Any
 
 import numpy as np
 
-from gdlearn.activations import SIGMOID, ReLU, Sigmoid
+from gdlearn.activations import SIGMOID, ReLU, Sigmoid, Tanh
 from gdlearn.estimators.options import Options
 from gdlearn.estimators.scaling import Scaling
 from gdlearn.inputs.cells import as_floats
@@ -16,6 +16,9 @@ from gdlearn.network import Network
 from gdlearn.objective import DataLoss
 from gdlearn.support.settings import choice
 from gdlearn.support.types import Array
+from gdlearn.training import recipe
+
+NGUYEN_WIDROW = 1.4  # their factor, which is 0.7 for tanh
 
 # For each name, the variance of a layer's weights from its inputs m and its outputs n.
 VARIANCES: dict[str, Callable[[int, int], float]] = {
@@ -42,6 +45,8 @@ def first_theta(
             theta[:] = scaling.from_user(network, read_init(init, network))
     elif not network.is_linear:
         randomize(theta, data, rng)
+        if options.optimizer is None and options.standardize:
+            spread_first_layer(theta, network, rng)
     return theta
 
 
@@ -69,6 +74,23 @@ def randomize(theta: Array, data: DataLoss, rng: np.random.Generator) -> None:
     if network.output_activation == SIGMOID:  # start at the targets' mean, not at 1/2
         p = data.y_true.mean(axis=0).clip(0.01, 0.99)
         layers[-1].b[:] += np.log(p / (1 - p))
+
+
+def spread_first_layer(theta: Array, network: Network, rng: np.random.Generator) -> None:
+    """Nguyen and Widrow's start: the units' steep parts tile the space of the inputs.
+
+    With few features, many units share each direction. Each is then made steeper, to cover its
+    own stretch, so a curve or a spiral can be followed without first crossing a long plateau.
+    """
+    (W, b, f), following, *_ = network.layers(theta)
+    n_inputs, n_units = W.shape
+    # A single feature counts as two: steeper units would draw a smooth curve as a staircase.
+    length = NGUYEN_WIDROW * recipe.gain(network) * n_units ** (1 / max(n_inputs, 2))
+    W *= length / np.linalg.norm(W, axis=0).clip(np.finfo(W.dtype).tiny ** 0.5)
+    # 100 units reach two deviations from the centre. A few are all needed near it.
+    b[:] = rng.uniform(-length, length, b.shape) * log10(n_units)
+    if not isinstance(f, Sigmoid | Tanh):  # it has no bound, so its outputs grow with the length
+        following.W[:] /= max(length, 1)
 
 
 def read_init(init: Any, network: Network) -> Array:

@@ -16,7 +16,7 @@ CLASSES: dict[str, Any] = {
     for cls in (
         *(optimizers.BatchGD, optimizers.StochasticGD, optimizers.MiniBatchGD),
         *(adaptive.AdaGrad, adaptive.RMSProp, adaptive.Adam, adaptive.RestartedGD),
-        *(adaptive.AdamW, adaptive.Adadelta),
+        *(adaptive.AdamW, adaptive.AveragedAdam, adaptive.Adadelta),
         *(LineSearchGD, ConjugateGradient, newton.Newton, newton.BFGS, newton.LBFGS),
         *(schedules.StepDecay, schedules.ExponentialDecay, schedules.Warmup),
         *(schedules.InverseTimeDecay, schedules.CosineDecay),

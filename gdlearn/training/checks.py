@@ -119,7 +119,8 @@ class Monitor:
             state.lowest_loss = check.scaled_loss
         if check.scaled_loss > state.highest_loss:
             state.highest_loss = check.scaled_loss
-        if not isnan(check.held_out_loss):
+        is_untrained = check.step == 0 and self.setup.holds_out_by_default  # no model to keep
+        if not isnan(check.held_out_loss) and not is_untrained:
             state.checks_since_best += 1
             if state.best is None or check.held_out_loss < state.best.loss:
                 state.best = Best(check.step, check.held_out_loss, state.estimate)
@@ -128,7 +129,7 @@ class Monitor:
 
 def measure(setup: Setup, thetas: Array) -> tuple[list[float], ...]:
     """For each theta, `Check`'s loss, validation loss, scaled loss and held-out loss."""
-    dataset, parts = setup.dataset, setup.objective.losses(thetas)
+    dataset, parts = setup.dataset, setup.reported.losses(thetas)
     scaled, watched = parts.sum(axis=-1).tolist(), [nan] * len(thetas)
     if dataset is None:
         return scaled, watched, scaled, watched
@@ -137,6 +138,8 @@ def measure(setup: Setup, thetas: Array) -> tuple[list[float], ...]:
         return (parts * dataset.units).sum(axis=-1).tolist()
 
     loss, held_out = in_user_units(parts), watched
+    if dataset.train.penalty and not dataset.reports_penalty:
+        scaled = (scaled + dataset.train.penalty.terms(thetas).sum(axis=-1)).tolist()
     if dataset.validation:
         parts = in_chunks(dataset.validation).losses(thetas)
         watched = in_user_units(parts)

@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from gdlearn.adaptive import AveragedAdam
 from gdlearn.hessian import has_affordable_blocks, is_linear
 from gdlearn.line_search import LineSearch
 from gdlearn.trace import Reason
+from gdlearn.training import recipe
 from gdlearn.training.convergence import has_converged, is_stuck
+from gdlearn.training.dataset import Dataset
 from gdlearn.training.divergence import BEYOND_RECOVERY, has_diverged
 from gdlearn.training.setup import Setup
 from gdlearn.training.state import TrainingState
@@ -52,16 +55,30 @@ def has_stalled(setup: Setup, state: TrainingState) -> bool:
 
 def is_on_plateau(setup: Setup, state: TrainingState) -> bool:
     """Whether the second half of the run has added next to nothing to the first."""
+    if setup.dataset and setup.is_network and isinstance(setup.optimizer, AveragedAdam):
+        return has_stopped_learning(setup, setup.dataset, state)
     least = SEARCH_STEPS if isinstance(setup.optimizer, LineSearch) else PLATEAU_STEPS
     halfway = state.step - max((state.step - state.since) // 2, least)
     if halfway < state.since:
         return False
-    if state.best and not setup.stopping.patience:  # rows that were held out by default
-        return state.best.step <= halfway
     checks = state.history.table()
     first_half = checks.scaled_loss[(checks.step >= state.since) & (checks.step <= halfway)]
     gain = first_half.min(initial=state.highest_loss) - state.lowest_loss
     return bool(gain <= negligible_gain(setup, state))
+
+
+def has_stopped_learning(setup: Setup, dataset: Dataset, state: TrainingState) -> bool:
+    """The default network's plateau: over the last third of the run, and on any held-out rows."""
+    patience = recipe.patience(dataset.train.network, setup.epoch)
+    mark = state.step - max((state.step - state.since) // 3, patience)
+    checks = state.history.table()
+    loss = checks.held_out_loss if setup.holds_out_by_default else checks.scaled_loss
+    is_current = checks.step >= state.since
+    earlier = loss[is_current & (checks.step <= mark)]
+    if len(earlier) == 0:
+        return False
+    gain = earlier.min() - loss[is_current].min()
+    return bool(gain <= 2 * negligible_gain(setup, state))
 
 
 def negligible_gain(setup: Setup, state: TrainingState) -> float:

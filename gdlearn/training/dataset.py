@@ -25,6 +25,7 @@ class Dataset:
     units: Array  # (outputs,): what turns each output's part of L into the user's units
     rounding: Callable[[], Array]  # how far a cell of each column may lie from its true number
     l2: float = 0.0  # as the user reads it
+    reports_penalty: bool = True  # whether the trace's loss includes it
     validation: DataLoss | None = None  # the rows whose loss the trace reports
     held_out: DataLoss | None = None  # the rows that pick the best weights
     feature_names: tuple[str, ...] | None = None

@@ -9,7 +9,7 @@ from gdlearn.differences import central_difference
 from gdlearn.least_squares import is_least_squares
 from gdlearn.line_search import LineSearch
 from gdlearn.support.text import some
-from gdlearn.training import convergence
+from gdlearn.training import benchmarks, convergence
 from gdlearn.training.dataset import Dataset
 from gdlearn.training.setup import Setup
 from gdlearn.training.state import TrainingState
@@ -124,12 +124,20 @@ def _function_cause(setup: Setup, state: TrainingState) -> str | None:
 
 
 def _network_cause(setup: Setup, dataset: Dataset, state: TrainingState) -> str | None:
-    share = state.lowest_loss / dataset.baseline if dataset.baseline > 0 else 0
-    if share > POOR_SHARE:
+    theta, is_early = state.result()[0], setup.holds_out_by_default
+    if (share := benchmarks.share_of_baseline(dataset, theta)) > POOR_SHARE:
+        fixes = ["max_epochs=1000, which trains on all rows for longer"] * is_early
+        fixes += ["l2=0"] * bool(dataset.l2) + ["more hidden units"]
+        fixes += ["standardize=True"] * (not dataset.is_standardized)
         return (
-            f"That is {share:.0%} of the loss of ignoring X: a poor fit. Try "
-            + "a smaller penalty, " * bool(dataset.train.penalty)
-            + "more hidden units or another learning rate, and check that X can predict y."
+            f"Its loss is {share:.0%} of that of ignoring X: a poor fit. Check that X can predict "
+            f"y. If it can, try {'; or '.join(fixes)}; or another learning rate."
+        )
+    if is_early and (ratio := benchmarks.loss_over_linear(dataset, theta)):
+        linear = "LogisticRegression" if dataset.is_classification else "LinearRegression"
+        return (
+            f"On the held-out rows its loss is {ratio:.2g} times that of a linear model. Use "
+            f"gdlearn.{linear}, or try more rows, fewer features or another l2."
         )
     return None
 

@@ -1,34 +1,65 @@
-"""How a network is trained when the caller names no optimizer, and how a stream is."""
+"""How a network is trained when the caller names no optimizer.
 
-from math import sqrt
+Adam descends on the loss plus an L2 penalty, and the model is a running average of its steps.
+A tenth of the rows are held out: the run ends once their loss has stopped falling, and the
+weights that were best on them are kept. docs/defaults.md gives the reason for each number.
+"""
+
+from math import ceil, sqrt
 
 from gdlearn.activations import SIGMOID
-from gdlearn.adaptive import AdamW
-from gdlearn.optimizers import MiniBatchGD, Optimizer
-from gdlearn.schedules import InverseTimeDecay, Warmup
-from gdlearn.training.dataset import Dataset
+from gdlearn.adaptive import AveragedAdam
+from gdlearn.network import Network
+from gdlearn.schedules import Warmup
 
-BATCH_SIZE = 32
-HELD_OUT_SHARE, LEAST_ROWS_TO_HOLD_OUT = 0.15, 40
-
-
-def held_out_share(n_rows: int) -> float:
-    return HELD_OUT_SHARE if n_rows >= LEAST_ROWS_TO_HOLD_OUT else 0.0
-
-
-def for_network(dataset: Dataset) -> Optimizer:
-    network, n_rows = dataset.train.network, dataset.train.n_rows
-    rate = 0.03 * min(1, sqrt(8 / network.sizes[0])) / (1 if network.activation == SIGMOID else 3)
-    schedule = Warmup(InverseTimeDecay(rate, 1e-3), 100)
-    return AdamW(schedule, 0.1 * BATCH_SIZE / max(n_rows, 300), batch_size=BATCH_SIZE)
+WIDTH, PLAIN_WIDTH = 100, 32  # hidden units: in the recipe, and under the caller's own optimizer
+RATE = 0.25  # for a sigmoid unit with one input
+WARMUP_STEPS = 50
+BATCH_FACTOR = 2  # times the square root of the rows
+SMALL_BATCH = 32  # fewer rows would save no time
+STRONGEST_L2 = 0.01  # approached where the features far outnumber the rows
+HELD_OUT_SHARE = 0.1
+LEAST_HELD_OUT = 5  # the loss on fewer rows says too little, and training would miss them
+STEPS_BETWEEN_CHECKS = 50
+PATIENCE_STEPS, PATIENCE_EPOCHS = 250, 5
+NARROW_PATIENCE = 10_000  # steps times units
 
 
-def for_stream(dataset: Dataset, before: Optimizer | None) -> Optimizer:
-    """For a linear `partial_fit` on changing rows: a decaying rate that is safe on all so far."""
-    train, lengths = dataset.train, dataset.row_lengths_squared()
-    size = min(BATCH_SIZE, train.n_rows)
-    lambda_max = (lengths.mean() + lengths.max() / size) * (1 if train.is_mean else size)
-    rate = 1 / (float(lambda_max + (train.penalty.l2.max() if train.penalty else 0)) or 1)
-    if isinstance(before, MiniBatchGD) and isinstance(before.learning_rate, InverseTimeDecay):
-        rate = min(rate, before.learning_rate.initial)
-    return MiniBatchGD(InverseTimeDecay(rate, 1e-2), momentum=0.5, batch_size=size)
+def optimizer(network: Network, n_rows: int) -> AveragedAdam:
+    """Adam moves each weight by about the rate, so a unit with more inputs needs a lower one."""
+    rate = RATE * gain(network) / sqrt(max(network.sizes[:-2]))
+    return AveragedAdam(Warmup(rate, WARMUP_STEPS), batch_size=batch_size(n_rows))
+
+
+def gain(network: Network) -> float:
+    """sigmoid(h) = (1 + tanh(h / 2)) / 2, so the steeper activations need half its weights."""
+    return 1.0 if network.activation == SIGMOID else 0.5
+
+
+def batch_size(n_rows: int) -> int:
+    """More rows allow larger batches. They are cut evenly, so that the last is not a stub."""
+    size = max(BATCH_FACTOR * sqrt(n_rows), SMALL_BATCH)
+    n_batches = max(round(n_rows / size), 1)
+    return ceil(n_rows / n_batches)
+
+
+def l2(n_features: int, n_rows: float) -> float:
+    """The fewer rows there are for each feature, the easier it is to learn them by heart."""
+    return STRONGEST_L2 * n_features / (n_features + n_rows)
+
+
+def held_out_share(n_rows: int, n_outputs: int) -> float:
+    """0 unless there are enough rows to hold out a few, and one for each output's class."""
+    has_enough = HELD_OUT_SHARE * n_rows >= max(LEAST_HELD_OUT, n_outputs)
+    return HELD_OUT_SHARE if has_enough else 0.0
+
+
+def check_every(epoch: int) -> int:
+    """Whole epochs. A check costs half an epoch, and of many checks one looks best by luck."""
+    return epoch * ceil(STEPS_BETWEEN_CHECKS / epoch)
+
+
+def patience(network: Network, epoch: int) -> int:
+    """The steps to wait for a gain. A narrow layer has few ways off a plateau, and takes longer."""
+    narrowest = min(network.sizes[1:-1])
+    return max(PATIENCE_STEPS, PATIENCE_EPOCHS * epoch, NARROW_PATIENCE // narrowest)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import repeat
 from typing import Any
@@ -19,6 +19,7 @@ from gdlearn.sampling import Sampler
 from gdlearn.shortcuts.chunks import in_chunks
 from gdlearn.support.types import Array
 from gdlearn.trace import Reason
+from gdlearn.training import recipe
 from gdlearn.training.dataset import Dataset
 from gdlearn.training.state import TrainingState
 
@@ -76,6 +77,13 @@ class Setup:
         is_exact = self.is_full_batch and is_least_squares(self.source.train)
         return self.source.least_squares if is_exact else in_chunks(self.source.train)
 
+    @cached_property
+    def reported(self) -> Objective:
+        """The loss that the trace shows: the objective, less a penalty that nobody asked for."""
+        if self.dataset is None or self.dataset.reports_penalty:
+            return self.objective
+        return in_chunks(replace(self.dataset.train, penalty=None))
+
     @property
     def n_rows(self) -> int:
         return self.dataset.train.n_rows if self.dataset else 1
@@ -101,7 +109,12 @@ class Setup:
 
     @cached_property
     def check_every(self) -> int:
-        return self.stopping.check_every or self.epoch
+        usual = recipe.check_every(self.epoch) if self.holds_out_by_default else self.epoch
+        return self.stopping.check_every or usual
+
+    @property
+    def holds_out_by_default(self) -> bool:
+        return bool(self.dataset and self.dataset.held_out and not self.stopping.patience)
 
     @property
     def budget(self) -> tuple[int, Reason]:

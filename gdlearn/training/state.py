@@ -74,7 +74,7 @@ class TrainingState(State):
         """The same model, memory and counts, without what was true of the old loss only."""
         theta = self.result()[0]
         return TrainingState(
-            *(theta, self.memory, self.step, self.n_gradients),
+            *(theta if self.best else self.theta, self.memory, self.step, self.n_gradients),
             sampler=self.sampler,
             history=self.history,
             check=self.check,

@@ -1,0 +1,18 @@
+"""The optimizer for `partial_fit` on rows that change from call to call."""
+
+from gdlearn.optimizers import MiniBatchGD, Optimizer
+from gdlearn.schedules import InverseTimeDecay
+from gdlearn.training.dataset import Dataset
+
+BATCH_SIZE = 32
+
+
+def for_linear(dataset: Dataset, before: Optimizer | None) -> Optimizer:
+    """For a linear `partial_fit` on changing rows: a decaying rate that is safe on all so far."""
+    train, lengths = dataset.train, dataset.row_lengths_squared()
+    size = min(BATCH_SIZE, train.n_rows)
+    lambda_max = (lengths.mean() + lengths.max() / size) * (1 if train.is_mean else size)
+    rate = 1 / (float(lambda_max + (train.penalty.l2.max() if train.penalty else 0)) or 1)
+    if isinstance(before, MiniBatchGD) and isinstance(before.learning_rate, InverseTimeDecay):
+        rate = min(rate, before.learning_rate.initial)
+    return MiniBatchGD(InverseTimeDecay(rate, 1e-2), momentum=0.5, batch_size=size)
