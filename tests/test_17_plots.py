@@ -593,6 +593,70 @@ def test_adam_has_no_limit_to_mark():
     assert not any("limit" in label for label in names(ax))
 
 
+def test_a_rule_with_an_init_of_its_own_is_tried_at_each_rate():
+    class Halved(gd.Optimizer):
+        def __init__(self):
+            super().__init__(0.01)
+
+        def change(self, g, state, t):
+            return -self.rate(t) / 2 * g
+
+    ax = plot.rates(replace(textbook(), optimizer=Halved()), x, y, rates=[0.02], steps=1)
+    assert line(ax, "after 1 step").get_ydata()[0] == pytest.approx(5.12695)  # as plain 0.01 gives
+
+
+def test_a_rule_that_has_no_rate_gives_way_to_plain_descent():
+    ax = plot.rates(replace(textbook(), optimizer=gd.LBFGS()), x, y, rates=[0.01], steps=1)
+    assert line(ax, "after 1 step").get_ydata()[0] == pytest.approx(5.12695)
+
+
+# Sweeps
+
+
+@pytest.mark.parametrize("nesterov", [False, True])
+@pytest.mark.parametrize("names", [("learning_rate", "momentum"), ("momentum", "learning_rate")])
+def test_on_the_map_the_runs_beyond_the_theorys_boundary_are_those_that_diverge(names, nesterov):
+    grids = {"learning_rate": LIMIT * np.array([2.2, 0.5, 1.2, 0.85]), "momentum": [0, 0.5]}
+    model = replace(textbook(max_steps=400), optimizer=gd.BatchGD(1, nesterov=nesterov))
+    ax = plot.sweep(gd.sweep(model, x, y, **{name: grids[name] for name in names}))
+    flip = 1 if names[0] == "learning_rate" else -1
+    rate, beta = line(ax, "stability limit").get_data()[::flip]
+    assert_allclose(rate, LIMIT * (1 + beta) / (1 + 2 * beta * nesterov))
+    is_blank = np.ma.getmaskarray(ax.collections[0].get_array())
+    with_momentum = [0, 1, 1, 1] if nesterov else [0, 0, 0, 1]
+    assert_array_equal(is_blank if flip == 1 else is_blank.T, [[0, 0, 1, 1], with_momentum])
+
+
+@pytest.mark.parametrize(("l2", "scale"), [([0.01, 0.1, 1], "log"), ([1, 2, 3], "linear")])
+def test_a_sweep_over_one_grid_is_a_curve_on_the_scale_of_that_grid(l2, scale):
+    result = gd.sweep(textbook(), x, y, l2=l2)
+    ax = plot.sweep(result)
+    assert_array_equal(line(ax, "final loss").get_data(), [l2, result.loss])
+    assert ax.get_xscale() == scale
+
+
+def test_the_saddles_two_basins_meet_at_the_ridge_between_its_minima():
+    saddle, points = gd.datasets.saddle, [(a, b) for a in (-1, 1) for b in (-1.5, 0.1, 0.5, 1.5)]
+    ax = plot.basins(gd.sweep(saddle, [0, 0], gd.BatchGD(0.1), max_steps=200, start=points))
+    assert_allclose(line(ax, "75%").get_xydata(), [[0, 1]], atol=1e-6)
+    assert_allclose(line(ax, "25%").get_xydata(), [[0, -1]], atol=1e-6)
+    below, *above = ax.collections[0].get_array()[:, 0].tolist()
+    assert below != above[0] == above[1] == above[2]
+
+
+def test_runs_that_are_still_on_their_way_are_not_taken_for_minima():
+    result = gd.sweep(np.square, [0], gd.BatchGD(0.01), max_steps=2, start=[1, 2, 3])
+    with pytest.raises(ValueError, match="Raise max_steps"):
+        plot.basins(result)
+
+
+def test_in_one_variable_each_dip_of_the_cosine_is_a_basin():
+    starts = np.linspace(0.1, 4 * np.pi - 0.1, 40)
+    ax = plot.basins(gd.sweep(np.cos, [0], gd.BatchGD(0.5), max_steps=60, start=starts))
+    stars = [star.get_xydata()[0] for star in ax.lines if star.get_label() == "50%"]
+    assert_allclose(stars, [[np.pi, -1], [3 * np.pi, -1]])
+
+
 # Animation
 
 
@@ -706,6 +770,11 @@ def wide_classifier():
         (lambda: plot.gradients(roll(), x, y), TypeError, "model must be"),
         (lambda: plot.rates(textbook(), x, y, rates=[0, 1]), ValueError, "rates must"),
         (lambda: plot.rates(textbook(), x, y, steps=0), ValueError, "steps must"),
+        (lambda: plot.sweep(roll()), TypeError, "gdlearn.sweep returns"),
+        (lambda: plot.basins(gd.sweep(textbook(), x, y, l2=[1])), ValueError, "start=points"),
+        (lambda: plot.eigenvectors(valley, {"a": roll()}), ValueError, "one run"),
+        (lambda: plot.hidden_units(textbook(), x), TypeError, "MLPRegressor"),
+        (lambda: plot.animate_fit(wide_classifier(), WIDE, LABELS), ValueError, "1 or 2"),
         (lambda: plot.animate(valley), ValueError, "Pass runs"),
         (lambda: plot.animate(valley, roll(), frames=1), ValueError, "frames must"),
     ],

@@ -202,7 +202,7 @@ def test_explain_shows_the_step_that_is_then_taken(network):
     assert "dL/dW2" in shown_text(network)
     sheet = network.explain()
     network.step()
-    assert_allclose(network.model.coefs_[1], sheet["W2"] - 0.03 * sheet["dL/dW2"])
+    assert_allclose(network.model.coefs_[1], sheet["W2"] - 0.3 * sheet["dL/dW2"])
 
 
 def test_with_a_table_of_ones_own_the_hollow_points_are_those_of_the_held_out_loss():

@@ -5,17 +5,18 @@ Each takes `ax=None` and returns the axes. None calls `show` or changes matplotl
 """
 
 from gdlearn.plot.animation import Animation, animate
+from gdlearn.plot.attraction import basins
 from gdlearn.plot.curves import loss
 from gdlearn.plot.diagram import network
 from gdlearn.plot.directions import eigenvectors
 from gdlearn.plot.layers import gradients, gradients_over_time
 from gdlearn.plot.learning import animate_fit
+from gdlearn.plot.maps import rates, sweep
 from gdlearn.plot.network_panel import NetworkPlayground, network_playground
 from gdlearn.plot.paths import contours, surface
 from gdlearn.plot.predictions import fit, regions
 from gdlearn.plot.sliders import Playground, playground
 from gdlearn.plot.slopes import tangents
-from gdlearn.plot.stability import rates
 from gdlearn.plot.style import DARK, LIGHT
 from gdlearn.plot.units import hidden_units, weights
 
@@ -27,6 +28,7 @@ __all__ = [
     "Playground",
     "animate",
     "animate_fit",
+    "basins",
     "contours",
     "eigenvectors",
     "fit",
@@ -40,6 +42,7 @@ __all__ = [
     "rates",
     "regions",
     "surface",
+    "sweep",
     "tangents",
     "weights",
 ]

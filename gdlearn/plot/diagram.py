@@ -1,7 +1,8 @@
-"""A small network, with the numbers of one step written on it."""
+"""The numbers of one step, written on a small network or as a list of formulas."""
 
 from __future__ import annotations
 
+import re
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -42,8 +43,7 @@ def network(sheet: Worksheet, *, row: int = 0, ax: Axes | None = None) -> Axes:
     for l in range(1, depth + 1):
         _connect(ax, places[l - 1], places[l], sheet[f"W{l}"], sheet[f"dL/dW{l}"])
         for j, at in enumerate(places[l]):
-            lines = [("b", sheet[f"b{l}"].flat[j], theme.ink)] if _has(sheet, f"b{l}") else []
-            lines.append(("h", sheet[f"h{l}"][row, j], forward))
+            lines = [("b", sheet[f"b{l}"][j], theme.ink), ("h", sheet[f"h{l}"][row, j], forward)]
             if l < depth:
                 lines.append(("o", sheet[f"o{l}"][row, j], forward))
             else:
@@ -61,15 +61,32 @@ def network(sheet: Worksheet, *, row: int = 0, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _has(sheet: Worksheet, symbol: str) -> bool:
-    try:
-        return sheet[symbol] is not None
-    except KeyError:
-        return False
+def write_formulas(ax: Axes, sheet: Worksheet) -> None:
+    """Each formula, the first of its numbers, and its reason. Of the updates, only that of W1."""
+    theme = style.Theme(ax)
+    rows = [
+        (heading * (k == 0), line)
+        for heading, lines in sheet.sections.items()
+        for k, line in enumerate(
+            x for x in lines if x.formula and not re.search(r"(^| )(b\d|W[2-9])", x.symbol)
+        )
+    ]
+    pitch = 1 / max(len(rows) + 2, 22)
+    look: Any = {"size": min(9, 250 * pitch), "va": "top", "parse_math": False, "clip_on": True}
+    ax.text(0, 1 - pitch / 3, sheet.title, weight="bold", **look)
+    for k, (heading, line) in enumerate(rows):
+        y, more = 1 - (k + 1.7) * pitch, ", ..." * (np.size(line.value) > 1)
+        ax.text(0, y, heading, color=theme.colour(0), **look)
+        formula = f"{line.symbol} = {line.formula} = {_digits(np.ravel(line.value)[0])}{more}"
+        text = ax.text(0.11, y, formula, **look)
+        reason = ax.text(1, y, line.reason, color=theme.muted, ha="right", **look)
+        reason.set_visible(not reason.get_window_extent().overlaps(text.get_window_extent()))
 
 
 def _sizes(sheet: Worksheet) -> list[int]:
-    matrices = [sheet[f"W{l}"] for l in range(1, MAX_LAYERS + 2) if _has(sheet, f"W{l}")]
+    matrices = [
+        line.value for line in sheet.sections["Given"] if re.fullmatch(r"W\d+", line.symbol)
+    ]
     if not 1 <= len(matrices) <= MAX_LAYERS or max(max(W.shape) for W in matrices) > MAX_UNITS:
         raise ValueError(
             f"A diagram holds a model of 1 to {MAX_LAYERS} layers, with up to {MAX_UNITS} inputs "

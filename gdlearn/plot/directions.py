@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gdlearn.estimators.base import Estimator
-from gdlearn.estimators.functions import FunctionProblem, minimize
+from gdlearn.estimators.functions import FunctionProblem
 from gdlearn.hessian import hessian
 from gdlearn.newton import Newton
 from gdlearn.objective import Objective
@@ -17,9 +16,9 @@ from gdlearn.plot import scales, style
 from gdlearn.plot.inputs import read_runs, runs_on
 from gdlearn.plot.labels import name_curves
 from gdlearn.plot.models import ModelOnData
-from gdlearn.support.errors import ConvergenceWarning
 from gdlearn.support.types import Array
 from gdlearn.trace import Trace
+from gdlearn.training.run import run as run_descent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -58,9 +57,9 @@ def eigenvectors(
         objective = FunctionProblem.of(surface, path[0], Newton(), gradient).function
 
     losses = trace.loss[np.searchsorted(trace.step, trace.path_step)]
-    search: Any = {"gradient": objective.gradient, "max_steps": NEWTON_STEPS}
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        best = minimize(objective.loss, path[np.nanargmin(losses)], Newton(), **search)
+    start = path[np.nanargmin(losses)]
+    search = FunctionProblem.of(objective.loss, start, Newton(), objective.gradient, NEWTON_STEPS)
+    best = search.trace(run_descent(*search.begin()))
     if best.reason == "diverged" or not np.allclose(best.path[-2:], best.theta):
         raise ValueError("Newton's method finds no minimum near this run to measure errors from.")
     eigenvalues, Q = np.linalg.eigh(hessian(objective, best.theta))

@@ -58,6 +58,7 @@ def _place(ax: Any, line: Any, own: Array, others: Array, taken: list[Array]) ->
     anchors = own[(along * len(own)).astype(int)]
     sides = np.resize(SIDES, anchors.shape)
     gaps = np.resize(np.repeat([GAP + 1, 2.5 * GAP], len(SIDES)), len(along))  # near, or less near
+    gaps += max(line.get_markersize() / 2 - 3, 0)
     centres = anchors + sides * half + sides / np.hypot(*sides.T)[:, None] * gaps[:, None] * point
 
     def distance(dots: Array) -> Any:

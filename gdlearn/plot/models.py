@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from gdlearn.curvature import largest_stable_rate
 from gdlearn.estimators.base import Estimator, check_model
+from gdlearn.estimators.functions import FunctionProblem
 from gdlearn.estimators.problem import Problem
 from gdlearn.least_squares import LeastSquares, is_least_squares
 from gdlearn.objective import Objective
-from gdlearn.optimizers import BatchGD, Optimizer
+from gdlearn.optimizers import BatchGD
 from gdlearn.shortcuts.chunks import in_chunks
 from gdlearn.support.arrays import rms, slabs
 from gdlearn.support.types import Array
-from gdlearn.trace import Trace
-from gdlearn.training.run import run
+from gdlearn.teaching.sweep_cells import tuned
 
 
 class ModelOnData:
@@ -74,21 +75,30 @@ class ModelOnData:
         classes, sets = np.asarray(self.problem.schema.classes), filter(None, self.problem._split)
         return [part for rows in sets for part in (rows.X, classes[rows.class_numbers()])]
 
-    def limit(self, optimizer: Optimizer) -> tuple[float | None, str]:
-        """The largest stable rate, if theory gives a finite one, and the words for it."""
-        setup, state = self.problem.changed(optimizer=optimizer).begin()
-        with np.errstate(all="ignore"):
-            limit = setup.stable_rate(state.theta)
-        is_exact = is_least_squares(self.problem.dataset.train)
-        words = "stability limit" if is_exact else "local limit at the start"
-        words += "" if setup.is_full_batch else " (average step)"
-        return limit if limit and limit < np.inf else None, words
-
-    def descend(self, optimizer: Optimizer, steps: int, **changes: Any) -> Trace:
+    def trial(self, optimizer: Any, steps: int, **changes: Any) -> Problem:
         """A fresh run of `steps` steps, which only divergence cuts short."""
         changes |= {"max_epochs": None, "target_loss": None, "tol": 0, "progress": False}
-        trial = self.problem.changed(optimizer=optimizer, max_steps=steps, **changes)
-        return trial.trace(run(*trial.begin()))
+        return self.problem.changed(optimizer=optimizer, max_steps=steps, **changes)
+
+
+def stability_limit(problem: Problem | FunctionProblem, momenta: Any = None) -> tuple[Any, str]:
+    """The largest stable rate, or one for each momentum, and the words for it.
+
+    The limit is None where the theory gives no finite one.
+    """
+    setup, state = problem.begin()
+    is_exact = setup.dataset and is_least_squares(setup.dataset.train)
+    words = "stability limit" if is_exact else "local limit at the start"
+    words += "" if setup.is_full_batch else " (average step)"
+    with np.errstate(all="ignore"):
+        limit = setup.stable_rate(state.theta)
+    if not (limit and limit < np.inf):
+        return None, words
+    if momenta is None:
+        return limit, words
+    lambda_max = setup.lambda_max(state.theta)
+    rules = (tuned(setup.optimizer, momentum=momentum) for momentum in momenta)
+    return [largest_stable_rate(rule, lambda_max) for rule in rules], words
 
 
 def fitted_target_names(model: Any) -> tuple[str, ...] | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 from functools import partial
 from textwrap import fill
@@ -13,6 +12,7 @@ import numpy as np
 from gdlearn.estimators.mlp import MLPClassifier
 from gdlearn.plot import live, network_settings, scales, style
 from gdlearn.plot.controls import Choices
+from gdlearn.plot.diagram import write_formulas
 from gdlearn.plot.models import ModelOnData
 from gdlearn.plot.network_settings import FIRST, MENUS, OWN
 from gdlearn.plot.predictions import draw_regions
@@ -50,7 +50,7 @@ class NetworkPlayground:
     """Each button is also a method. `model` is the network as it stands, fitted on `X` and `y`."""
 
     def __init__(self, X: Any, y: Any):
-        self._own, self._seed, self._page, self.is_playing = (X, y), 0, "", False
+        self._own, self._seed, self._page, self.is_playing = (X, y), 1, "", False
         self.figure = live.control_panel(HEIGHT / 100)
         self._panel = self.figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(0, HEIGHT))
         self._panel.set_axis_off()
@@ -201,22 +201,10 @@ class NetworkPlayground:
         self._sheet.clear()
         self._sheet.set_axis_off()
         if self._error:
-            text = fill(self._error, 90) + "\n\nChange a setting, or press Reset."
+            text = fill(self._error, 80) + "\n\nChange a setting, or press Reset."
         elif self._page == "Code":
             text = f"{self.code()}\n\n# To copy this, run print(playground.code())."
         else:
-            text = _in_brief(self.explain())
-        rows = text.splitlines()
-        size = min(10, 245 / len(rows), 830 / max(map(len, rows)))  # in points, to fill the axes
-        self._sheet.text(0, 1, text, va="top", family="monospace", size=size, parse_math=False)
-
-
-def _in_brief(sheet: Worksheet) -> str:
-    """Each formula, and the first of its numbers. Of the updates, which are alike, only W1's."""
-    rows = [sheet.title]
-    for heading, lines in sheet.sections.items():
-        shown = [x for x in lines if x.formula and not re.search(r"\b(b\d|W[2-9])\b", x.symbol)]
-        for k, line in enumerate(shown):
-            value = f"{np.ravel(line.value)[0]:.3g}" + ", ..." * (np.size(line.value) > 1)
-            rows.append(f"{heading * (k == 0):10.9}{line.symbol} = {line.formula} = {value}")
-    return "\n".join(rows)
+            write_formulas(self._sheet, self.explain())
+            return
+        self._sheet.text(0, 0.97, text, va="top", family="monospace", parse_math=False)

@@ -11,7 +11,7 @@ OWN, ROWS = "yours", 300
 MENUS: dict[str, tuple[Any, ...]] = {
     "data": (OWN, "circles", "moons", "spirals"),
     "noise": (0, 0.05, 0.1, 0.2, 0.3),
-    "layer_1": (1, 2, 3, 4, 5, 6, 7, 8),
+    "layer_1": (0, 1, 2, 3, 4, 5, 6, 7, 8),
     "layer_2": (0, 1, 2, 3, 4, 5, 6, 7, 8),
     "layer_3": (0, 1, 2, 3, 4, 5, 6, 7, 8),
     "activation": ("tanh", "relu", "sigmoid", "identity"),
@@ -23,7 +23,7 @@ MENUS: dict[str, tuple[Any, ...]] = {
     "dropout": (0, 0.1, 0.25, 0.5),
 }
 FIRST = {name: options[0] for name, options in MENUS.items()}
-FIRST |= {"noise": 0.1, "layer_1": 4, "layer_2": 2, "rate": 0.03, "batch_size": 16}
+FIRST |= {"noise": 0.1, "layer_1": 4, "layer_2": 2, "rate": 0.3, "batch_size": 16}
 
 
 def data(settings: dict[str, Any]) -> tuple[Any, Any]:

@@ -67,7 +67,7 @@ def padded(values: Array, share: float = 0.06) -> tuple[float, float]:
     """The range of the values, with a margin. It is never empty."""
     low, high = float(values.min()), float(values.max())
     size = max(abs(low), abs(high))
-    margin = share * (high - low if high - low > 1e-12 * size else size or 1)
+    margin = share * (high - low) if high - low > 1e-12 * size else 0.06 * (size or 1)
     return low - margin, high + margin
 
 

@@ -16,7 +16,7 @@ from gdlearn.inputs.tables import read_table
 from gdlearn.optimizers import BatchGD, MiniBatchGD
 from gdlearn.plot import live, scales, style
 from gdlearn.plot.inputs import column_names
-from gdlearn.plot.models import ModelOnData
+from gdlearn.plot.models import ModelOnData, stability_limit
 from gdlearn.plot.paths import draw_path
 from gdlearn.plot.predictions import MAX_DOTS
 from gdlearn.plot.slopes import Steps, draw_tangents
@@ -25,6 +25,7 @@ from gdlearn.support.errors import ConvergenceWarning
 from gdlearn.support.settings import count
 from gdlearn.support.types import Array
 from gdlearn.trace import Trace
+from gdlearn.training.run import run
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -134,15 +135,16 @@ class LinePlayground(Playground):
     """It also has the slider `batch_size`, and the axes `data`, with the rows and the line."""
 
     def __init__(self, X: Any, y: Any, steps: int):
-        self._problem = ModelOnData(LinearRegression(standardize=False, random_state=0), X, y)
+        self._model = ModelOnData(LinearRegression(standardize=False, random_state=0), X, y)
         x, y = read_table("X", X), read_table("y", y)
         if x.values.shape[1] != 1 or y.values.shape[1] != 1:
             raise ValueError("The playground fits one line, so X and y must each be one column.")
-        ground, n = Surface.of(self._problem), len(x.values)
+        ground, n = Surface.of(self._model), len(x.values)
         half = 1.2 * np.abs(ground.minimum).max() or 1.0
         window = ground.minimum + half * np.array([[-1], [1]])
         start = ground.minimum - half * np.array([0.85, 0.1])
-        super().__init__(ground, window, start, self._problem.limit(BatchGD(1.0))[0] or 1.0, steps)
+        limit = stability_limit(self._model.trial(BatchGD(1.0), steps))[0]
+        super().__init__(ground, window, start, limit or 1.0, steps)
 
         self.curve.set_position((0.7, 0.29, 0.28, 0.22))
         self.data, theme = style.axes(self.figure.add_axes((0.7, 0.62, 0.28, 0.26)))
@@ -164,11 +166,12 @@ class LinePlayground(Playground):
         rule = MiniBatchGD(
             self.rate.val, momentum=self.momentum.val, batch_size=self.batch_size.val
         )
-        trace = self._problem.descend(rule, self._steps, init=self.start, check_every=1)
+        trial = self._model.trial(rule, self._steps, init=self.start, check_every=1)
+        trace = trial.trace(run(*trial.begin()))
         ends = np.array(self.data.get_xlim())
         for line, theta in zip(self._lines, scales.drawable(trace.path[[0, -1]]), strict=True):
             line.set_data(ends, np.polyval(theta, ends))
-        limit, limit_name = self._problem.limit(rule)
+        limit, limit_name = stability_limit(trial)
         return trace, f"; {limit_name}: {limit:.3g}" if limit else ""
 
 
