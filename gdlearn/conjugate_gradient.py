@@ -9,7 +9,7 @@ from gdlearn.least_squares import LeastSquares
 from gdlearn.line_search import LineSearch
 from gdlearn.objective import Objective
 from gdlearn.optimizers import State
-from gdlearn.support.types import Array
+from gdlearn.support.types import Array, Memory
 
 MAX_BASIS = 2**25  # numbers that may be spent on remembering the earlier gradients
 
@@ -38,59 +38,61 @@ def least_squares_step(problem: LeastSquares, state: State) -> Any:
     """The same step on least squares (CGLS), where the best rate has a formula.
 
     The residual is carried from step to step. Computed afresh, it would be a small difference of
-    large numbers, and lose its digits. Each output has a column of its own in every array.
+    large numbers, and lose its digits. Several outputs go side by side, a column each.
     """
     A, l2, memory = problem.X, problem.l2, state.memory
-    theta, d, g_old = (
-        vector.reshape(problem.network.sizes)
-        for vector in (state.theta, memory["direction"], memory["gradient"])
-    )
+    theta, d = state.theta.reshape(l2.shape), memory["direction"].reshape(l2.shape)
     if "carried_residual" not in memory:
-        memory["carried_residual"] = A @ theta - problem.y_true
-        memory["basis"] = np.empty((theta.shape[1], 0, len(theta)), theta.dtype)
-        memory["n_basis"] = np.array(0)
+        residual = A @ theta - problem.y_true.reshape(-1, *theta.shape[1:])
+        basis = np.empty((problem.network.sizes[1], 0, len(theta)), theta.dtype)
+        no_gg = np.array(np.inf, theta.dtype)
+        memory.update(carried_residual=residual, basis=basis, n_basis=np.array(0), gg=no_gg)
     residual = memory["carried_residual"]
-    g = _new_part(A.T @ residual + l2 * theta, state)
+    g = _without_earlier_gradients(A.T @ residual + l2 * theta, memory)
 
-    # Paige and Saunders' stopping rule: the gradient or the residual is no more than rounding.
-    gg, rr = _squares(g), _squares(residual)
-    is_open = gg > np.sqrt(_squares(problem.noise * g)) * np.sqrt(rr)
-    is_open &= rr + _squares(l2 * theta) > np.finfo(A.dtype).eps ** 2 * _squares(problem.y_true)
-
-    beta = _ratio(gg, _squares(g_old), is_open)
+    tiny = np.finfo(A.dtype).tiny  # an output that is done would divide 0 by 0
+    gg = _dot(g, g)
+    _remember(g / np.sqrt(gg + tiny), memory)
+    gg_left = gg * _is_more_than_rounding(problem, g, gg, residual)
+    beta = gg_left / memory["gg"]
     d = beta * d - g
     Ad = A @ d
-    eta = _ratio(gg, _squares(Ad) + np.vecdot(d.T, (l2 * d).T), is_open)
+    eta = gg_left / (_dot(Ad, Ad) + _dot(d, l2 * d) + tiny)
     residual += eta * Ad
-    memory.update(gradient=g.ravel(), direction=d.ravel(), beta=beta, rate=np.array(eta.max()))
+
+    rate = eta.max() if eta.ndim else eta
+    memory.update(gradient=g.ravel(), direction=d.ravel(), gg=gg + tiny, beta=beta, rate=rate)
     state.n_gradients += problem.n_rows
     return (eta * d).ravel()
 
 
-def _new_part(g: Array, state: State) -> Any:
-    """g, less its parts along the earlier gradients, which it then joins (reorthogonalization).
+def _is_more_than_rounding(problem: LeastSquares, g: Array, gg: Any, residual: Array) -> Any:
+    """Paige and Saunders' stopping rule, which asks that of both the gradient and the residual."""
+    noise, rr = problem.noise * g.T, _dot(residual, residual)
+    return (gg > np.vecdot(noise, noise) ** 0.5 * rr**0.5) & (rr >= problem.residual_noise)
 
-    In exact arithmetic those parts are zero. Rounding brings them back, and would cost many
+
+def _without_earlier_gradients(g: Array, memory: Memory) -> Any:
+    """g, less its parts along the earlier gradients. This is called reorthogonalization.
+
+    In exact arithmetic those parts are zero. Rounding brings them back, and they would cost many
     times more steps.
     """
-    memory, v = state.memory, g.T[:, None]
-    basis, n = memory["basis"], int(memory["n_basis"])
-    Q = basis[:, :n]  # (outputs, earlier steps, parameters)
+    Q, v = memory["basis"][:, : int(memory["n_basis"])], g.T[..., None, :]
     for _ in range(2):  # the first pass leaves its own rounding behind
         v = v - (v @ Q.mT) @ Q
-    if n < min(len(g), MAX_BASIS // g.size):
+    return v.T.reshape(g.shape)
+
+
+def _remember(unit_g: Array, memory: Memory) -> None:
+    """Add a gradient to the basis, which is shaped (outputs, steps, parameters)."""
+    basis, n, size = memory["basis"], int(memory["n_basis"]), len(unit_g)
+    if n < min(size, MAX_BASIS // unit_g.size):
         if n == basis.shape[1]:
-            room = np.zeros((len(basis), min(n + 16, len(g) - n), len(g)), g.dtype)
-            basis = memory["basis"] = np.hstack([basis, room])
-        length = np.sqrt(np.vecdot(v, v))
-        basis[:, n] = _ratio(v[:, 0], length, length > 0)
-        memory["n_basis"] = np.array(n + 1)
-    return v[:, 0].T
+            room = np.zeros((len(basis), min(n + 32, size - n), size), basis.dtype)
+            basis = memory["basis"] = np.concatenate([basis, room], axis=1)
+        basis[:, n], memory["n_basis"] = unit_g.T, np.array(n + 1)
 
 
-def _squares(a: Array) -> Any:
-    return np.vecdot(a.T, a.T)
-
-
-def _ratio(a: Array, b: Array, where: Array) -> Any:
-    return np.divide(a, b, out=np.zeros_like(a), where=where & (b > 0))
+def _dot(a: Array, b: Array) -> Any:
+    return np.vecdot(a.T, b.T)

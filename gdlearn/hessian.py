@@ -8,7 +8,7 @@ With A = [X, 1], and c the second derivative of each row's loss in its output,
 for each output. Only softmax couples different outputs.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -17,10 +17,12 @@ from gdlearn.activations import SIGMOID
 from gdlearn.differences import central_difference
 from gdlearn.losses import BinaryCrossEntropy, CrossEntropy, softmax
 from gdlearn.objective import DataLoss, Objective
-from gdlearn.support.arrays import slabs
+from gdlearn.penalty import Penalty
+from gdlearn.support.arrays import row_sums, slabs
 from gdlearn.support.types import Array
 
 MAX_BLOCK_COLUMNS = 500  # beyond this the blocks cost more than the steps that they save
+MAX_BLOCK_WORK = 2e10  # multiplications: with fewer than this, their cost does not matter
 MAX_BLOCK_NUMBERS = 2**24
 
 
@@ -41,7 +43,11 @@ def hessian(objective: Objective, theta: Array) -> Array:
         H = np.array([hessian_times(objective, theta, v) for v in axes], float)
         return np.asarray((H + H.T) / 2)
     is_softmax = isinstance(objective.loss_function, CrossEntropy)
-    c = softmax(objective.predict(theta)) if is_softmax else row_curvatures(objective, theta)
+    c = (
+        softmax(objective.predict(theta.astype(float)))
+        if is_softmax
+        else row_curvatures(objective, theta)
+    )
     H, k = np.zeros((len(theta), len(theta))), c.shape[1]
     for j, block in enumerate(blocks(objective, c)):
         H[j::k, j::k] = block
@@ -69,30 +75,38 @@ def row_curvatures(data: DataLoss, theta: Array) -> Any:
 
 
 def blocks(data: DataLoss, c: Array) -> Array:
-    """Each output's H, shaped (outputs, columns of A, columns of A)."""
-    c, size = c * data.weight, data.X.shape[1] + data.network.has_bias
+    """Each output's H, shaped (outputs, columns of A, columns of A). c counts by its size."""
+    roots, size = (
+        np.sqrt(np.abs(c.T * np.ravel(data.weight))),
+        data.X.shape[1] + data.network.has_bias,
+    )
     H = np.zeros((c.shape[1], size, size))
     for rows in slabs(len(c), size):
-        A = with_ones(data, rows)
+        A = np.asfortranarray(with_ones(data, rows))
         for j, block in enumerate(H):
-            block += (A.T * c[rows, j]) @ A
+            B = A.T * roots[j, rows]
+            block += B @ B.T
     if data.penalty:
-        H[:, range(size), range(size)] += data.penalty.l2.reshape(size, -1).T
+        np.einsum("kii->ki", H)[:] += data.penalty.l2.reshape(size, -1).T
     return H
 
 
 def with_ones(data: DataLoss, rows: slice) -> Array:
     """These rows of A, in float64."""
     x = data.X[rows]
-    return np.hstack([x, np.ones((len(x), int(data.network.has_bias)))], dtype=float)
+    A = np.ones((len(x), x.shape[1] + data.network.has_bias))
+    A[:, : x.shape[1]] = x
+    return A
 
 
 def has_affordable_blocks(data: DataLoss) -> bool:
     n_columns, n_outputs = data.network.sizes
-    return n_columns <= MAX_BLOCK_COLUMNS and n_outputs * n_columns**2 <= MAX_BLOCK_NUMBERS
+    size = min(n_columns, data.n_rows)
+    is_quick = size <= MAX_BLOCK_COLUMNS or n_outputs * data.X.size * size <= MAX_BLOCK_WORK
+    return is_quick and n_outputs * size**2 <= MAX_BLOCK_NUMBERS
 
 
-def inverse(H: Array, is_regular: bool = False) -> Array:
+def inverse(H: Array, is_regular: Any = False) -> Array:
     """The pseudo-inverse of each block. It leaves alone the directions that change nothing."""
     sizes = np.sqrt(np.abs(np.diagonal(H, axis1=-2, axis2=-1)))[..., None]
     sizes = np.where(sizes > 0, sizes, 1.0)
@@ -105,24 +119,53 @@ def inverse(H: Array, is_regular: bool = False) -> Array:
 
 @dataclass(frozen=True)
 class BlockInverse:
-    """H^-1 for a linear model, with the coupling between outputs left out (block Jacobi)."""
+    """H^-1 for a linear model, with the coupling between outputs left out (block Jacobi).
+
+    A wide table's n rows span only n directions, so its blocks are written in a `basis` of those.
+    In every other direction, only the penalty curves.
+    """
 
     data: DataLoss
-    matrices: Array  # (outputs, columns of A, columns of A)
+    matrices: Array  # (outputs, size, size)
+    basis: Array  # (columns of A, size), or empty where the table is not wide
 
     @classmethod
     def of(cls, data: DataLoss, c: Array) -> "BlockInverse":
-        return cls(data, inverse(blocks(data, c), bool(data.penalty and data.penalty.l2.any())))
+        narrow, basis = (
+            _in_row_space(data) if data.X.shape[1] > data.n_rows else (data, np.empty(0))
+        )
+        return cls(data, inverse(blocks(narrow, c), _l2(data).any()), basis)
 
     def times(self, g: Array) -> Array:
-        G, data = g.reshape(-1, len(self.matrices)), self.data
-        if not isinstance(data.loss_function, CrossEntropy):
-            return np.asarray((self.matrices @ G.T[:, :, None])[:, :, 0].T.ravel(), g.dtype)
-        # What all classes share changes no probability. Only the penalty curves that way.
-        shared = G.mean(axis=1, keepdims=True)
-        step = (self.matrices @ (G - shared).T[:, :, None])[:, :, 0].T
-        step = step - step.mean(axis=1, keepdims=True)
-        if data.penalty:
-            l2 = data.penalty.l2.reshape(G.shape)
-            step += shared / np.where(l2 > 0, l2, np.inf)
-        return np.asarray(step.ravel(), g.dtype)
+        G = g.reshape(-1, len(self.matrices))
+        # What all classes share changes no probability either.
+        is_softmax = isinstance(self.data.loss_function, CrossEntropy)
+        curved = _centred(G) if is_softmax else G
+        inner = self.basis.T @ curved if self.basis.size else curved
+        step = (self.matrices @ inner.T[:, :, None])[:, :, 0].T
+        step = _centred(step) if is_softmax else step
+        if self.basis.size:
+            step, curved = self.basis @ step, self.basis @ inner
+        l2 = _l2(self.data)
+        return np.asarray(step.ravel() + (g - curved.ravel()) / np.where(l2, l2, np.inf), g.dtype)
+
+
+def _in_row_space(data: DataLoss) -> tuple[DataLoss, Array]:
+    """The same loss on fewer columns, and the orthonormal basis that they are coordinates in."""
+    X, has_bias = data.X.astype(float, copy=False), data.network.has_bias
+    squares, U = np.linalg.eigh(X @ X.T)
+    kept = squares > squares[-1] * 1e-10
+    U, lengths = U[:, kept], np.sqrt(squares[kept])
+    basis = np.zeros((X.shape[1] + has_bias, len(lengths) + has_bias))
+    basis[: X.shape[1], : len(lengths)], basis[X.shape[1] :, len(lengths) :] = X.T @ U / lengths, 1
+    network = replace(data.network, sizes=(len(lengths), data.network.sizes[1]))
+    penalty = data.penalty and Penalty(data.penalty.l2[-network.n_parameters :])
+    return replace(data, X=U * lengths, network=network, penalty=penalty), basis
+
+
+def _centred(G: Array) -> Any:
+    return G - row_sums(G) / G.shape[1]
+
+
+def _l2(data: DataLoss) -> Array:
+    return data.penalty.l2 if data.penalty else np.zeros(1)

@@ -54,26 +54,32 @@ class LeastSquares(DataLoss):
         """The stand-in for `data`. A and y_true are weighted, and `rounding` is that of X."""
         network = Network((A.shape[1], y_true.shape[1]), has_bias=False)
         rounding = np.append(rounding, [0.0] * data.network.has_bias)
-        rounding *= np.sqrt(np.mean(data.weight))
+        rounding *= (data.weight if type(data.weight) is float else data.weight.mean()) ** 0.5
         loss, n = data.loss_function, data.n_rows
         return cls(network, loss, A, y_true, n, 1.0, data.is_mean, data.penalty, rounding=rounding)
 
     @cached_property
     def l2(self) -> Array:
-        """Shaped (columns, 1)."""
+        """Shaped as [W; b], which for a single output is a vector."""
         l2 = self.penalty.l2 if self.penalty else np.zeros(self.network.n_parameters, self.X.dtype)
-        return l2.reshape(self.network.sizes)[:, :1]
+        return l2.reshape(self.network.sizes) if self.network.sizes[1] > 1 else l2
 
     @cached_property
     def lengths(self) -> Array:
         """Of the columns of A."""
-        return np.asarray(np.sqrt(np.einsum("ij,ij->j", self.X, self.X, dtype=float)))
+        return np.asarray(np.sqrt(np.vecdot(self.X.T, self.X.T)))
 
     @cached_property
     def noise(self) -> Array:
-        """The error that each column puts into g, for a residual of length 1: (columns, 1)."""
+        """The error that each column puts into g, for a residual of length 1."""
         arithmetic = ARITHMETIC * np.finfo(self.X.dtype).eps * self.lengths
-        return np.asarray(self.rounding + arithmetic)[:, None]
+        return np.asarray(self.rounding + arithmetic, self.X.dtype)
+
+    @cached_property
+    def residual_noise(self) -> Any:
+        """A squared residual this small is an exact fit, unless a penalty pulls on it."""
+        noise = np.finfo(self.X.dtype).eps * self.y_true.T * (not self.penalty)
+        return np.vecdot(noise, noise).squeeze()[()]
 
     @cached_property
     def spectrum(self) -> Spectrum:
@@ -81,12 +87,12 @@ class LeastSquares(DataLoss):
         A, l2 = self.X.astype(float), float(self.l2.max())
         is_wide = len(A) < A.shape[1]
         if l2 and not is_wide:
-            A = np.vstack([A, np.diag(np.sqrt(self.l2[:, 0]))])
+            A = np.vstack([A, np.diag(np.sqrt(self.l2.reshape(A.shape[1], -1)[:, 0]))])
         # Columns are scaled to length 1, so that a small unit does not pass for a repeated column.
         lengths = np.linalg.norm(A, axis=0)
         scale = np.where(lengths > self.rounding * np.sqrt(self.n_rows), lengths, np.inf)
         _, s, Vt = np.linalg.svd(A / scale, full_matrices=False)
-        is_real = s > np.linalg.norm(Vt * self.noise.T / scale, axis=1)
+        is_real = s > np.linalg.norm(Vt * self.noise / scale, axis=1)
         s, Vt = s[is_real, None], Vt[is_real]
         roots = np.linalg.svd(s * Vt * lengths, compute_uv=False) if len(s) else np.ones(1)
         # On raw columns the least singular value can drown in the rounding of the greatest.

@@ -1,7 +1,7 @@
 """Rules that need no learning rate: each picks a direction, and searches along it for the rate."""
 
 from dataclasses import dataclass, field
-from math import inf, isfinite, isnan, nan
+from math import isnan, nan
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,10 +9,7 @@ import numpy as np
 from gdlearn.objective import Objective
 from gdlearn.optimizers import Optimizer, State
 from gdlearn.support.types import Array, Memory
-
-DECREASE = 1e-4  # Armijo's constant: a step must win this share of what the slope promises
-MAX_TRIALS = 100
-ROUNDING = 256  # times eps: a relative change of the loss that rounding alone could cause
+from gdlearn.wolfe import FLATTER, NEARLY_FLAT, Trial, goldstein, wolfe
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -41,38 +38,18 @@ class LineSearch(Optimizer):
         return eta * d if eta else np.zeros_like(g)
 
     def search(self, batch: Objective, g: Array, d: Array, state: State) -> float:
-        """A rate that meets Wolfe's conditions, or 0 if no step along d lowers the loss.
-
-        The loss must fall by enough (Armijo's condition), so the step is not too long. The slope
-        along d must flatten by enough (the curvature condition), so the step is not too short.
-        """
-        theta, loss_0, slope_0 = state.theta, float(state.memory["loss"]), float(g @ d)
-        if isnan(loss_0):
-            loss_0 = batch.loss(theta)
-        if not slope_0 < 0:
+        """A rate neither too long nor too short, or 0 if no step along d lowers the loss."""
+        memory, slope = state.memory, float(g @ d)
+        if not slope < 0:
             return 0.0
-        flat = (0.9 if self.knows_length else 0.01) * -slope_0
-        rounding = ROUNDING * float(np.finfo(theta.dtype).eps) * abs(loss_0)
-        short, long = (0.0, slope_0, loss_0), (inf, nan, nan)  # (eta, slope, loss) at each end
-        eta = 1.0 if self.knows_length else self._first_trial(slope_0, d, state.memory)
-        for trial in range(MAX_TRIALS):
-            loss, g_there = batch.loss_and_gradient(theta + eta * d)
-            state.n_gradients += batch.n_rows
-            slope = float(g_there @ d)
-            has_fallen = loss < loss_0 + DECREASE * eta * slope_0
-            # Near a minimum rounding hides the fall, but not the slope (Hager and Zhang).
-            is_level = abs(loss - loss_0) <= rounding and slope <= flat
-            if not (has_fallen or is_level) or (slope > flat and not self.knows_length):
-                long = (eta, slope, loss)
-            else:
-                short = (eta, slope, loss)
-                if slope >= -flat:
-                    break
-            eta = _next_trial(short, long, may_interpolate=trial % 3 < 2)
-            if long[0] < inf and np.array_equal(theta + short[0] * d, theta + long[0] * d):
-                break
-        state.memory["loss"] = np.array(short[2])
-        return 0.0 if np.array_equal(theta + short[0] * d, theta) else short[0]
+        loss = float(memory["loss"])
+        here = Trial(0.0, batch.loss(state.theta) if isnan(loss) else loss, slope)
+        if not self.knows_length:
+            found = wolfe(batch, state, d, here, self._first_trial(slope, d, memory), NEARLY_FLAT)
+        else:
+            found = goldstein(batch, state, d, here) or wolfe(batch, state, d, here, 1.0, FLATTER)
+        memory["loss"] = np.array(found.loss)
+        return found.eta
 
     def _first_trial(self, slope: float, d: Array, memory: Memory) -> float:
         """The rate that promises the same fall as the last step did, or a step of length 1."""
@@ -87,18 +64,6 @@ class LineSearch(Optimizer):
 
     def __post_init__(self) -> None:
         """It has no rate or batches to check."""
-
-
-def _next_trial(short: tuple[float, ...], long: tuple[float, ...], may_interpolate: bool) -> float:
-    """Where the slope would be zero if it changed evenly (the secant method), or else halfway."""
-    (a, slope_a, _), (b, slope_b, loss_b) = short, long
-    if b == inf:
-        return 4 * a
-    if not isfinite(loss_b + slope_b):
-        return a + (b - a) / 10
-    if may_interpolate and slope_b > 0:
-        return a + (b - a) * slope_a / (slope_a - slope_b)
-    return (a + b) / 2
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

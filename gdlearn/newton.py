@@ -4,6 +4,7 @@ Near theta the loss is about a bowl with Hessian H, whose lowest point is at the
 A quasi-Newton method does without H. It uses that a step s changed the gradient by y = H s.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,10 +35,7 @@ class Newton(LineSearch):
             return -g
         sizes = np.sqrt(np.abs(np.diag(H)))
         sizes[sizes == 0] = sizes.max() or 1.0  # with a diagonal of 1, units do not matter
-        curvatures, axes = np.linalg.eigh(H / sizes / sizes[:, None])
-        floor = len(g) * np.finfo(g.dtype).eps * np.abs(curvatures).max()
-        along = (g / sizes) @ axes / np.maximum(np.abs(curvatures), floor)
-        return -(axes @ along / sizes).astype(g.dtype)
+        return -(_solve(H / sizes / sizes[:, None], g / sizes, g.dtype) / sizes).astype(g.dtype)
 
     def start(self, theta: Array) -> Memory:
         _refuse_large(self, theta)
@@ -66,9 +64,10 @@ class QuasiNewton(LineSearch):
             is_entropy = isinstance(batch.loss_function, BinaryCrossEntropy | CrossEntropy)
             ones = np.ones(batch.y_true.shape)
             c = hessian.row_curvatures(batch, state.theta) if is_entropy else ones
-            state.memory["blocks"] = hessian.BlockInverse.of(batch, c).matrices
+            guess = hessian.BlockInverse.of(batch, c)
+            state.memory.update(blocks=guess.matrices, basis=guess.basis)
             state.n_gradients += batch.n_rows
-        return hessian.BlockInverse(batch, state.memory["blocks"]).times
+        return hessian.BlockInverse(batch, state.memory["blocks"], state.memory["basis"]).times
 
     def __post_init__(self) -> None:
         settle(self, precondition=flag("precondition", self.precondition))
@@ -136,6 +135,17 @@ class LBFGS(QuasiNewton):
     def __post_init__(self) -> None:
         super().__post_init__()
         settle(self, history=count("history", self.history))
+
+
+def _solve(H: Array, g: Array, dtype: Any) -> Any:
+    """H^-1 g, with each curvature taken by its size. H's diagonal is about 1."""
+    flat = max(len(g) ** 2 * np.finfo(float).eps, np.finfo(dtype).eps)  # less is rounding
+    with suppress(np.linalg.LinAlgError):  # Cholesky's method shows quickly that H is a true bowl
+        if np.linalg.cholesky(H).diagonal().min() ** 4 > flat:
+            return np.linalg.solve(H, g)
+    curvatures, axes = np.linalg.eigh(H)
+    # Where the loss does not curve at all, a plain gradient step is all there is to take.
+    return axes @ (g @ axes / np.where(np.abs(curvatures) > flat, np.abs(curvatures), 1))
 
 
 def _refuse_large(optimizer: LineSearch, theta: Array) -> None:

@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import gdlearn as gd
 from gdlearn.teaching.experiment import article_optimizers
-from gdlearn.training import history
+from gdlearn.training import history, run
 
 OPTIMIZERS = [
     None,
@@ -170,6 +170,63 @@ def test_ctrl_c_propagates_and_leaves_a_model_that_resumes_exactly(at, is_signal
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     model.set_params(max_steps=40 - model.trace_.n_steps).fit(X, y)
     assert_same_run(model, network(CtrlC(None)).fit(X, y))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TornStep(gd.MiniBatchGD):
+    """Ctrl-C strikes once, after the velocity has changed and before theta has."""
+
+    at: list
+
+    def change(self, g, memory, t):
+        change = super().change(g, memory, t)
+        if t in self.at:
+            self.at.remove(t)
+            raise KeyboardInterrupt
+        return change
+
+
+@pytest.mark.parametrize("seconds", [0, 99])
+def test_ctrl_c_in_the_middle_of_an_update_still_resumes_exactly(seconds, monkeypatch):
+    monkeypatch.setattr(run, "CHECKPOINT_SECONDS", seconds)
+
+    def network(at):
+        optimizer = TornStep(0.01, momentum=0.9, batch_size=7, at=[])
+        model = gd.MLPRegressor(optimizer=optimizer, max_steps=30, random_state=0, warm_start=True)
+        model.fit(*noisy_plane())
+        optimizer.at.extend(at)
+        return model
+
+    model = network([50])
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(*noisy_plane())
+    assert model.trace_.n_steps == 50
+    model.set_params(max_steps=10).fit(*noisy_plane())
+    assert_same_run(model, network([]).fit(*noisy_plane()))
+
+
+def test_a_fit_never_touches_the_processs_handler_of_ctrl_c(monkeypatch):
+    monkeypatch.delattr(signal, "signal")
+    assert gd.LinearRegression().fit(x4, y4).coef_ == pytest.approx([2.07])
+
+
+def test_ctrl_c_keeps_the_traces_of_minimize_and_compare_on_the_exception():
+    with pytest.raises(KeyboardInterrupt) as caught:
+        gd.minimize(lambda t: t @ t, 1, gd.BatchGD(CtrlC(5, False)))
+    assert_allclose(caught.value.trace.path[:, 0], 0.98 ** np.arange(6))
+    rules = {"whole": gd.BatchGD(0.1), "cut": gd.BatchGD(CtrlC(5, False)), "never": gd.BatchGD(1)}
+    with pytest.raises(KeyboardInterrupt) as caught:
+        gd.compare(lambda t: t @ t, 1, rules, max_steps=9)
+    assert {name: t.n_steps for name, t in caught.value.traces.items()} == {"whole": 9, "cut": 5}
+
+
+def test_with_no_random_state_numpys_global_seed_makes_a_fit_repeatable():
+    fits = []
+    for seed in (0, 0, 1):
+        np.random.seed(seed)  # noqa: NPY002
+        fits.append(gd.MLPRegressor(max_steps=5).fit(x4, y4))
+    assert_same_run(*fits[:2])
+    assert fits[0].trace_.loss[0] != fits[2].trace_.loss[0]
 
 
 @given(st.integers(0, 200))

@@ -1,9 +1,13 @@
 import io
 import json
+import os
+import pickle
+import pickletools
 import zipfile
 from pathlib import Path
 
 import numpy as np
+import own_parts
 import pandas as pd
 import pytest
 from cases import ESTIMATORS, assert_same_run, data_for, textbook, x4, y4
@@ -58,6 +62,77 @@ def test_a_version_1_network_opens_whole():
     assert model.classes_.tolist() == ["a", "b", "c"]
     assert_allclose(model.predict_proba(X[["right", "left"]]), recorded["probabilities"])
     assert_allclose(model.fit(X, recorded["y"]).trace_.validation_loss, recorded["resumed"])
+
+
+VERSION_1 = json.loads((RELEASED / "v1_models.json").read_text())  # written by that release
+
+
+def open_version_1(name):
+    model = (gd.load if name.endswith("npz") else gd.load_v1_pickle)(RELEASED / name)
+    return model, VERSION_1["X"], VERSION_1["labels" if hasattr(model, "classes_") else "y"]
+
+
+@pytest.mark.parametrize("name", VERSION_1["models"])
+def test_a_version_1_file_or_pickle_opens_whole(name):
+    (model, X, _), recorded = open_version_1(name), VERSION_1["models"][name]
+    model = pickle.loads(pickle.dumps(model))
+    assert_array_equal(model.trace_.loss, recorded["loss"])
+    assert_allclose(model.trace_.theta, recorded["theta"], rtol=1e-12)
+    assert model.trace_.best_step == recorded["best_step"]
+    assert_allclose(getattr(model, "predict_proba", model.predict)(X[:3]), recorded["predicted"])
+
+
+@pytest.mark.parametrize("name", [name for name in VERSION_1["models"] if "default" not in name])
+def test_a_version_1_model_with_your_optimizer_goes_on_as_it_would_have(name):
+    (model, X, y), recorded = open_version_1(name), VERSION_1["models"][name]
+    assert_allclose(model.fit(X, y).trace_.loss, recorded["resumed_loss"], rtol=1e-10)
+    assert_allclose(model.trace_.theta, recorded["resumed_theta"], rtol=1e-9)
+
+
+@pytest.mark.parametrize("name", [name for name in VERSION_1["models"] if "default" in name])
+def test_a_version_1_model_with_the_default_optimizer_trains_on(name, path):
+    model, X, y = open_version_1(name)
+    before = model.trace_
+    gd.save(model, path)
+    after = gd.load(path).set_params(max_steps=300).fit(X, y).trace_
+    assert_array_equal(after.loss[: len(before.loss) - 1], before.loss[:-1])
+    assert after.loss[-1] < before.loss[-1]
+
+
+def test_a_version_1_pickle_may_hold_your_own_class_or_several_things():
+    assert type(open_version_1("v1_own_class.pickle")[0]) is own_parts.MyLine
+    things = gd.load_v1_pickle(RELEASED / "v1_nested.pickle")
+    assert repr(things["unfitted"]).endswith("l2=0.5)")
+    assert_allclose(things["fitted"][0].coef_, [2.07])
+    assert_allclose(things["trace"].path[:, 0], [1, 0.8, 0.64])
+
+
+def test_a_pickle_names_no_internal_class():
+    model = gd.LinearRegression(optimizer=gd.BatchGD(0.1), max_steps=3).fit(x4, y4)
+    words = {word for _, word, _ in pickletools.genops(pickle.dumps(model)) if type(word) is str}
+    assert {word for word in words if word.startswith("gdlearn")} == {
+        "gdlearn.estimators.linear",
+        "gdlearn.optimizers",
+        "gdlearn.activations",
+    }
+
+
+def test_a_read_only_file_is_not_replaced(path):
+    path.chmod(0o444)
+    with pytest.raises(PermissionError, match=r"read-only: .*model\.npz"):
+        gd.save(gd.LinearRegression().fit(x4, x4), path)
+    assert_allclose(gd.load(path).coef_, [2.07])
+
+
+def test_a_folder_that_refuses_the_file_is_reported_with_your_path(path, monkeypatch):
+    def refuse(draft, *_):
+        raise PermissionError(13, "Permission denied", os.fspath(draft))
+
+    model = gd.load(path)
+    monkeypatch.setattr(Path, "open", refuse)  # as the tests may run with every right
+    with pytest.raises(PermissionError) as caught:
+        gd.save(model, path)
+    assert caught.value.filename == str(path)
 
 
 def test_the_file_is_plain_npz_under_exactly_the_name_given(tmp_path):

@@ -27,6 +27,7 @@ def assert_same_with_and_without(module, shortcut, n, d, k, **keywords):
     for choose in (lambda *args: answers.append(pays(*args)) or answers[-1], lambda *_: False):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(module, shortcut, choose)
+            patch.setattr(qr, "LEAST_CELLS", 0)
             model = gd.LinearRegression(tol=0, random_state=0, **keywords)
             traces.append(model.fit(X + 0.5, Y).trace_)
     quick, plain = traces
@@ -75,3 +76,12 @@ def test_the_triangle_keeps_even_the_smallest_singular_value(gap):
     model = gd.LinearRegression(standardize=False, fit_intercept=False, reduction="sum")
     R, _ = qr.reduce(model._problem(M, y).dataset.train)
     assert_allclose(np.linalg.svd(R, compute_uv=False), expected, rtol=1e-6)
+
+
+@given(st.integers(1, 70), st.sampled_from([None, gd.BatchGD(0.1, momentum=0.5)]))
+def test_checks_that_wait_for_each_other_record_what_prompt_ones_do(steps, optimizer):
+    model = gd.MLPRegressor(3, optimizer=optimizer, max_steps=steps, random_state=0)
+    waited = model.fit(*noisy_plane()).trace_
+    prompt = model.fit(*noisy_plane(), callback=lambda _: None).trace_
+    assert_array_equal(waited.loss, prompt.loss)
+    assert_array_equal(waited.path, prompt.path)

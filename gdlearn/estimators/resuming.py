@@ -8,8 +8,9 @@ import numpy as np
 from gdlearn.estimators.fitted import Fitted
 from gdlearn.estimators.scaling import Scaling
 from gdlearn.least_squares import LeastSquares
-from gdlearn.line_search import ROUNDING, LineSearch
+from gdlearn.line_search import LineSearch
 from gdlearn.optimizers import Optimizer
+from gdlearn.support.arrays import ROUNDING
 from gdlearn.support.types import Array
 from gdlearn.training.checks import measure
 from gdlearn.training.setup import Setup
@@ -24,7 +25,7 @@ def is_same_objective(before: Fitted, scaling: Scaling, setup: Setup) -> bool:
     if isnan(state.check.loss):  # Ctrl-C came before it could be measured
         return True
     with np.errstate(all="ignore"):
-        (loss,), _, _, (held_out,) = measure(setup, state.estimate[None])
+        (loss,), _, _, (held_out,) = measure(setup, [state.estimate])
     tolerance = ROUNDING * float(np.finfo(state.theta.dtype).eps)
     pairs = (loss, state.check.loss), (held_out, state.check.held_out_loss)
     is_close = all(isclose(a, b, rel_tol=tolerance) or (isnan(a) and isnan(b)) for a, b in pairs)
@@ -36,7 +37,7 @@ def _has_same_row_order(state: TrainingState, setup: Setup) -> bool:
     carried, problem = state.memory.get("carried_residual"), setup.objective
     if carried is None or not isinstance(problem, LeastSquares):
         return True
-    gap = problem.predict(state.theta) - problem.y_true - carried
+    gap = problem.predict(state.theta) - problem.y_true - carried.reshape(len(carried), -1)
     return bool(np.abs(gap).max() <= np.finfo(gap.dtype).eps ** 0.5 * np.abs(problem.y_true).max())
 
 

@@ -19,19 +19,20 @@ from gdlearn.objective import DataLoss
 from gdlearn.support.arrays import slabs
 from gdlearn.support.types import Array
 
+LEAST_CELLS = 10_000  # on a smaller table a step's time goes to NumPy's calls, not to the rows
 CHOLESKY_CONDITION = 1e5  # it loses as many digits as this number has
 
 
 def reduction_pays(data: DataLoss) -> bool:
     """It depends on no budget, so that a run that is split makes the same choice each time."""
-    return data.n_rows >= max(4 * data.X.shape[1], 200)
+    return data.n_rows >= 4 * data.X.shape[1] and data.X.size >= LEAST_CELLS
 
 
 def as_least_squares(data: DataLoss, rounding: Array) -> LeastSquares:
     """A linear model's squared error on all rows, reduced where that pays."""
     A, y_true = reduce(data) if reduction_pays(data) else next(_weighted(data, [slice(None)]))
     dtype = data.X.dtype
-    return LeastSquares.of(data, A.astype(dtype), y_true.astype(dtype), rounding)
+    return LeastSquares.of(data, np.asarray(A, dtype), np.asarray(y_true, dtype), rounding)
 
 
 def reduce(data: DataLoss) -> tuple[Array, Array]:
@@ -75,4 +76,4 @@ def _weighted(data: DataLoss, chunks: list[slice]) -> Iterator[tuple[Array, Arra
         A = with_ones(data, rows)
         root = np.sqrt(data.weight if type(data.weight) is float else data.weight[rows])
         A *= root
-        yield A, data.y_true[rows].astype(float) * root
+        yield A, np.multiply(data.y_true[rows], root, dtype=float)

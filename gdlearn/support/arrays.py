@@ -9,7 +9,9 @@ import numpy as np
 
 from gdlearn.support.types import Array
 
-SAFE_POWER = 40  # exp(40) and exp(-40) both fit in a float32, and so does their ratio
+SAFE_POWER = {4: 40, 8: 350}  # by a float's bytes: exp(x) / exp(-x) still fits in it
+ROUNDING = 256  # times eps: a relative change of a loss that rounding alone could cause
+GLANCE = 256  # rows
 SLAB = 2**15  # numbers worked on at a time: few enough to stay in the processor's cache
 
 
@@ -35,14 +37,14 @@ def per_run(setting: Any) -> Any:
 
 def safe_for_exp(a: Array) -> Any:
     """Each row of `a`, less a number of its own that keeps exp from overflowing."""
-    size = np.abs(a)
-    if size.item(size.argmax()) < SAFE_POWER:  # the usual case, which needs no slow maxima
+    size, safe = np.abs(a), SAFE_POWER[a.itemsize]
+    if size.item(size.argmax()) < safe:  # the usual case, which needs no slow maxima
         return a
     # Halving is exact, and the difference of two halves cannot overflow.
     half = 0.5 * a
     half -= np.maximum.reduce(half, axis=-1, keepdims=True)
     shifted = 2.0 * np.maximum(half, -0.5 * np.finfo(half.dtype).max)
-    return np.where((size < SAFE_POWER).all(axis=-1, keepdims=True), a, shifted)
+    return np.where((size < safe).all(axis=-1, keepdims=True), a, shifted)
 
 
 def column_rms(a: Array) -> Any:
@@ -53,6 +55,16 @@ def column_rms(a: Array) -> Any:
 def rms(a: Array) -> float:
     """The root mean square of all entries."""
     return float(column_rms(a.reshape(-1, 1))[0])
+
+
+def glance(n_rows: int) -> slice:
+    """Evenly spaced rows, enough to see what a column's usual cells are like."""
+    return slice(None, None, -(-n_rows // GLANCE))
+
+
+def quartiles(a: Array) -> Any:
+    """Each column's cells at a quarter, a half and three quarters of their order."""
+    return np.sort(a, axis=0)[len(a) * np.arange(1, 4) // 4].astype(float)
 
 
 def without_outliers(a: Array) -> Any:

@@ -5,10 +5,7 @@ from __future__ import annotations
 import sys
 import warnings
 from functools import cache
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from gdlearn.trace import Trace
+from typing import Any
 
 
 class ConvergenceWarning(UserWarning):
@@ -22,7 +19,7 @@ class DivergenceError(ArithmeticError):
     where it is not known.
     """
 
-    def __init__(self, message: str, trace: Trace, max_learning_rate: float | None = None):
+    def __init__(self, message: str, trace: Any, max_learning_rate: float | None = None):
         super().__init__(message)
         self.trace = trace
         self.max_learning_rate = max_learning_rate

@@ -53,8 +53,11 @@ def compare(
     comparison = Comparison()
     for name, optimizer in optimizers.items():
         trial = problem.changed(optimizer=optimizer)
+        setup, start = trial.begin()
+        if not comparison:
+            trial.check_derivatives(start)
         try:
-            comparison[name] = trial.trace(run(*trial.begin()))
+            comparison[name] = trial.trace(run(setup, start))
         except Interrupted as stop:
             comparison[name] = trial.trace(stop.state)
             raise stop.keeping(traces=comparison) from None

@@ -1,6 +1,6 @@
 """Checks: measure the loss on all rows, record it, and ask the stopping criteria."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf, isfinite, isnan, nan
 from typing import Any, TypeAlias
 
@@ -97,7 +97,7 @@ class Monitor:
     def _measure(self, is_regular: bool) -> bool:
         """Compute the waiting checks' losses. False if one is not finite: the run ends there."""
         state, waiting, self.waiting = self.state, self.waiting, []
-        losses = measure(self.setup, np.array([theta for *_, theta in waiting]))
+        losses = measure(self.setup, [noted[3] for noted in waiting])
         for (step, spent, rate, theta), loss, watched, scaled, held_out in zip(
             waiting, *losses, strict=True
         ):
@@ -127,12 +127,15 @@ class Monitor:
                 state.checks_since_best = 0
 
 
-def measure(setup: Setup, thetas: Array) -> tuple[list[float], ...]:
+def measure(setup: Setup, points: Sequence[Array] | Array) -> tuple[list[float], ...]:
     """For each theta, `Check`'s loss, validation loss, scaled loss and held-out loss."""
-    dataset, parts = setup.dataset, setup.reported.losses(thetas)
-    scaled, watched = parts.sum(axis=-1).tolist(), [nan] * len(thetas)
+    dataset, watched = setup.dataset, [nan] * len(points)
+    thetas = np.asarray(points)
+    parts = setup.reported.losses(thetas)
     if dataset is None:
-        return scaled, watched, scaled, watched
+        losses = parts.ravel().tolist()
+        return losses, watched, losses, watched
+    scaled = parts.sum(axis=-1).tolist()
 
     def in_user_units(parts: Array) -> Any:
         return (parts * dataset.units).sum(axis=-1).tolist()

@@ -39,7 +39,7 @@ def has_converged(setup: Setup, state: TrainingState) -> bool:
     moved = 0.0 if is_stuck(setup, state) else float(relative_length(setup, state, change))
     if moved <= max(AT_REST * np.finfo(theta.dtype).eps, LEAST_SQUARES_TOL):
         tol = max(tol, half_the_digits(theta))  # that is all that rounding may have left
-    return moved <= NEARLY_STILL * tol and distance(setup, state) <= tol
+    return moved <= min(NEARLY_STILL * tol, sqrt(tol)) and distance(setup, state) <= tol
 
 
 def is_still_converged(setup: Setup, state: TrainingState) -> bool:
@@ -137,10 +137,10 @@ def relative_length(setup: Setup, state: TrainingState, change: Array) -> Any:
     """A change of theta, relative to the size of the answer. It takes a stack of runs too."""
     theta = state.estimate
     if setup.dataset is None:
-        # A parameter near 0 is held to the way that the run has come, or to 1 if that is less.
+        # A parameter near 0 is held to the largest one so far, or to 1 if that is less.
         start = state.history.first_theta(theta.dtype).reshape(theta.shape)
-        way = np.abs(theta - start).max(axis=-1, keepdims=True)
-        least = np.where(way > 0, np.minimum(way, 1), 1)
+        largest = np.maximum(np.abs(theta), np.abs(start)).max(axis=-1, keepdims=True)
+        least = np.where(largest > 0, np.minimum(largest, 1), 1)
         return np.max(np.abs(change) / np.maximum(np.abs(theta), least), axis=-1)
     columns, targets = setup.dataset.sizes
     weights = np.reshape([change, theta], (2, *theta.shape[:-1], len(columns), -1))

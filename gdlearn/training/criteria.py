@@ -7,7 +7,7 @@ from gdlearn.hessian import has_affordable_blocks, is_linear
 from gdlearn.line_search import LineSearch
 from gdlearn.trace import Reason
 from gdlearn.training import recipe
-from gdlearn.training.convergence import has_converged, is_stuck
+from gdlearn.training.convergence import has_converged, is_finite_method, is_stuck
 from gdlearn.training.dataset import Dataset
 from gdlearn.training.divergence import BEYOND_RECOVERY, has_diverged
 from gdlearn.training.setup import Setup
@@ -16,7 +16,9 @@ from gdlearn.training.state import TrainingState
 TEST_SPACING = 8  # tests lie an eighth of the run apart, so they add little to its time
 PLATEAU_GAIN = 1e-3  # as a share of all that the model has gained on the baseline
 PLATEAU_STEPS = 1000  # a shorter lull may be noise, or momentum's overshoot
-SEARCH_STEPS = 50  # the same for a line search, which has neither
+SEARCH_STEPS = 10  # the same for a line search, which has neither
+STANDARD_ERRORS = 3  # after a half that gains this many, about one is left to gain
+EASY_STEPS = 50  # within these, L-BFGS converges on a table whose columns are not much alike
 
 
 def at_every_check(setup: Setup, state: TrainingState) -> Reason | None:
@@ -36,7 +38,9 @@ def at_a_test(setup: Setup, state: TrainingState) -> Reason | None:
         reason = "converged"
     elif setup.stopping.tol != 0 and has_stalled(setup, state):
         reason = "stalled"
-    state.next_test = state.step + 1 + (state.step - state.since) // TEST_SPACING
+    ends_by_itself = is_finite_method(setup) and setup.stopping.tol is None
+    gap = state.theta.size if ends_by_itself else (state.step - state.since) // TEST_SPACING
+    state.next_test = state.step + 1 + gap
     state.tested_theta = state.estimate
     return reason
 
@@ -94,8 +98,9 @@ def negligible_gain(setup: Setup, state: TrainingState) -> float:
         return PLATEAU_GAIN * gained
     if not setup.is_full_batch or dataset.separating_columns:
         return PLATEAU_GAIN * abs(gained)
-    if dataset.is_classification and not has_affordable_blocks(train):
-        return sampling_error(setup, state)
+    is_costly = dataset.is_classification and not has_affordable_blocks(train)
+    if is_costly and state.step - state.since >= EASY_STEPS:
+        return STANDARD_ERRORS * sampling_error(setup, state)
     return 0.0
 
 

@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from gdlearn.least_squares import LeastSquares
-from gdlearn.line_search import ROUNDING
-from gdlearn.support.arrays import per_run
+from gdlearn.support.arrays import ROUNDING, per_run
 from gdlearn.training.setup import Setup
 from gdlearn.training.state import TrainingState
 

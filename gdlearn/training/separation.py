@@ -13,13 +13,16 @@ from gdlearn.descent import descend
 from gdlearn.hessian import with_ones
 from gdlearn.losses import BinaryCrossEntropy, CrossEntropy
 from gdlearn.network import Network
-from gdlearn.newton import LBFGS, MAX_PARAMETERS, Newton
+from gdlearn.newton import MAX_PARAMETERS, Newton
 from gdlearn.objective import DataLoss
-from gdlearn.optimizers import State
+from gdlearn.optimizers import Optimizer, State
+from gdlearn.support.arrays import glance, quartiles
 from gdlearn.support.types import Array
+from gdlearn.training.defaults import for_linear
 
 NEWTON_WORK = 2e10  # rows times parameters squared: about half a second for each step
 TRIAL_STEPS = 100
+PROOF, AT_REST = 0.5, 1e-3  # for Newton's step, safely under 1; and for L-BFGS's alone
 NO_GAIN = 1e-6  # of the summed loss, in which one doubtful row counts about 1
 
 
@@ -33,7 +36,7 @@ def separating_columns(data: DataLoss) -> list[int]:
     alone = _columns_that_separate_alone(data.X, is_class) if data.network.has_bias else []
     if alone or (direction := _endless_direction(data, is_class)) is None:
         return alone
-    sizes = np.abs(direction[: data.X.shape[1]]).max(axis=1) * data.X.std(axis=0)
+    sizes = np.abs(direction[: data.X.shape[1]]).max(axis=1) * (np.ptp(data.X, axis=0) > 0)
     return [int(j) for j in np.argsort(-sizes) if sizes[j] >= sizes.max() / 4]
 
 
@@ -53,29 +56,45 @@ def _endless_direction(data: DataLoss, is_class: Array) -> Array | None:
     If Newton's step changes no margin by as much as 1, that proves the maximum to exist. Where
     Newton's method costs too much, L-BFGS must come to rest, and a doubt counts as separation.
     """
-    A = with_ones(data, slice(None))
-    # A row's length changes no margin's sign. At length 1, a wild cell cannot drown the others.
+    # Neither a column's units nor a row's length changes a margin's sign. With the usual cells
+    # near 1 and every row of length 1, a wild cell cannot drown the others.
+    low, median, high = quartiles(with_ones(data, glance(data.n_rows)))
+    A, spread = with_ones(data, slice(None)), np.where(high > low, high - low, 1)
+    A[:, :-1] -= median[:-1] * data.network.has_bias
+    A /= spread
     A /= np.maximum(np.linalg.norm(A, axis=1, keepdims=True), np.finfo(float).tiny)
     y_true, n = data.y_true.astype(float), data.n_rows
     network = Network((A.shape[1], y_true.shape[1]), has_bias=False)
     loss = BinaryCrossEntropy() if y_true.shape[1] == 1 else CrossEntropy()
     trial, theta = DataLoss(network, loss, A, y_true, n, 1.0), np.zeros(network.n_parameters)
 
-    can_afford = len(theta) <= MAX_PARAMETERS and n * len(theta) ** 2 <= NEWTON_WORK
-    optimizer, at_rest = (Newton(), 0.5) if can_afford else (LBFGS(), 1e-3)
-    steps = descend(repeat(trial), optimizer, State(theta, optimizer.start(theta)))
-    for state in islice(steps, TRIAL_STEPS):
-        direction = state.memory["direction"]
-        if _margins(trial.predict(theta), is_class).min() > 0:
-            return theta.reshape(network.sizes)
-        if np.abs(_margins(trial.predict(direction), is_class)).max() < at_rest:
-            return None
-        if -state.memory["gradient"] @ direction < NO_GAIN:
-            break
-    return direction.reshape(network.sizes)
+    for optimizer, at_rest in _stages(trial):
+        steps = descend(repeat(trial), optimizer, State(theta, optimizer.start(theta)))
+        for state in islice(steps, TRIAL_STEPS):
+            direction = state.memory["direction"]
+            margins, changes = _margins(trial.predict(np.array([theta, direction])), is_class)
+            if margins.min() >= 0 and margins.any():
+                return theta.reshape(network.sizes)
+            if np.abs(changes).max() < at_rest:
+                break
+            if -state.memory["gradient"] @ direction < NO_GAIN:
+                return direction.reshape(network.sizes)
+        else:
+            return direction.reshape(network.sizes)
+    return None
+
+
+def _stages(trial: DataLoss) -> list[tuple[Optimizer, float]]:
+    """The rules to run in turn, each until its step changes no margin by the number beside it."""
+    usual, size = for_linear(trial), trial.network.n_parameters
+    if size > MAX_PARAMETERS or trial.n_rows * size**2 > NEWTON_WORK:
+        return [(usual, AT_REST)]
+    return [(optimizer, PROOF) for optimizer in dict.fromkeys([usual, Newton()])]
 
 
 def _margins(logits: Array, is_class: Array) -> Array:
-    logits = np.hstack([0 * logits, logits]) if logits.shape[1] == 1 else logits
-    margins: Array = (logits[is_class][:, None] - logits)[~is_class]
-    return margins
+    """Shaped like the logits, (..., rows, outputs). A row's margin over its own class is 0."""
+    if logits.shape[-1] == 1:
+        return np.where(is_class[:, 1:], logits, -logits)
+    own = logits[..., np.arange(len(is_class)), is_class.argmax(axis=1), None]
+    return np.asarray(own - logits)
