@@ -12,7 +12,7 @@ import gdlearn as gd
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-LESSONS = [path for path in sorted(ROOT.glob("examples/*.py")) if path.stem != "benchmark"]
+LESSONS = sorted(ROOT.glob("examples/*.py"))
 
 
 def run(folder, *arguments):
@@ -35,7 +35,7 @@ def test_a_lesson_runs_says_what_to_notice_and_draws_its_figure_in_the_docs(less
 
 
 def test_the_benchmark_runs_without_pytorch(tmp_path):
-    assert "SGDRegressor" in run(tmp_path, ROOT / "examples/benchmark.py", "--quick")
+    assert "SGDRegressor" in run(tmp_path, ROOT / "examples/benchmark", "--quick")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
