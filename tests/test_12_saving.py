@@ -102,7 +102,7 @@ def test_a_version_1_model_with_the_default_optimizer_trains_on(name, path):
 def test_a_version_1_pickle_may_hold_your_own_class_or_several_things():
     assert type(open_version_1("v1_own_class.pickle")[0]) is own_parts.MyLine
     things = gd.load_v1_pickle(RELEASED / "v1_nested.pickle")
-    assert repr(things["unfitted"]).endswith("l2=0.5)")
+    assert repr(things["unfitted"]) == repr(gd.MLPRegressor((32,), l2=0.5))
     assert_allclose(things["fitted"][0].coef_, [2.07])
     assert_allclose(things["trace"].path[:, 0], [1, 0.8, 0.64])
 
