@@ -228,9 +228,25 @@ def test_a_rule_of_your_own_sees_one_run_at_a_time():
     np.testing.assert_allclose(np.linalg.norm(result.theta, axis=1), [1, 2, 3])
 
 
+def test_a_wrong_gradient_is_refused_as_in_a_single_run():
+    with pytest.raises(ValueError, match="gradient"):
+        gd.sweep(lambda t: t @ t, [1, 2], gd.BatchGD(0.1), gradient=lambda t: t, momentum=[0, 0.5])
+
+
+def test_your_own_backpropagation_sees_one_run_at_a_time():
+    def backprop(layers, x, y_true):
+        ((W, b),) = layers
+        delta = (x @ W + b - y_true) / len(x)
+        return [(x.T @ delta, delta.sum(axis=0))]
+
+    model = gd.MLPRegressor((), optimizer=gd.BatchGD(1), backprop=backprop, max_steps=5)
+    assert check_model(model.set_params(random_state=0), X, LINE, learning_rate=[0.1, 0.2, 0.3])
+
+
 @pytest.mark.parametrize(
     ("model", "grids"),
     [
+        (gd.MLPClassifier(3, max_steps=30), {"random_state": [0, 1, 2]}),
         (gd.LogisticRegression(), {"l2": [0.01, 0.1, 1]}),
         (gd.MLPClassifier(3, max_steps=30), {"random_state": [0, 1, 2], "l2": [0, 0.1]}),
         (

@@ -128,6 +128,7 @@ def sweep_problem(
             f"{MAX_NUMBERS:,} parameters in all. Use coarser grids."
         )
 
+    problem.check_derivatives(problem.begin()[1])
     loss, validation_loss = np.full((2, *shape), nan)
     diverged, theta = np.zeros(shape, bool), np.full((*shape, size), nan)
     result = Sweep(grids, loss, validation_loss, diverged, theta, problem)

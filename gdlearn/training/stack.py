@@ -19,9 +19,10 @@ from gdlearn.least_squares import LeastSquares
 from gdlearn.objective import Objective
 from gdlearn.optimizers import GradientDescent
 from gdlearn.shortcuts.blocks import blocks_pay
-from gdlearn.support.arrays import SLAB, per_run
+from gdlearn.support.arrays import SLAB, per_run, row_sums
 from gdlearn.support.types import Array
 from gdlearn.training import convergence, criteria, divergence
+from gdlearn.training.checks import measure
 from gdlearn.training.history import Check, History
 from gdlearn.training.setup import Setup
 from gdlearn.training.state import TrainingState
@@ -41,7 +42,7 @@ def stack_size(setup: Setup, state: TrainingState) -> int:
     stopping, dataset, optimizer = setup.stopping, setup.dataset, setup.optimizer
     is_own = not type(optimizer).__module__.startswith("gdlearn.")  # it may expect one vector
     may_stall = not stopping.has_budget and stopping.tol != 0
-    if is_own or not isinstance(optimizer, ELEMENTWISE_RULES) or may_stall:
+    if is_own or setup.backprop or not isinstance(optimizer, ELEMENTWISE_RULES) or may_stall:
         return 1
     if dataset is None:
         return max(STEP_NUMBERS // state.theta.size, 1)
@@ -86,8 +87,7 @@ class Stack:
     def _check(self, is_regular: bool) -> None:
         setup, state, target = self.setup, self.state, self.setup.stopping.target_loss
         state.estimate = setup.optimizer.estimate(state)
-        parts = setup.objective.losses(state.estimate)
-        loss = parts.sum(axis=-1)
+        loss = row_sums(setup.objective.losses(state.estimate))[:, 0]
         state.check = state.check._replace(scaled_loss=loss)
         if state.step == 0:
             state.first_loss = loss
@@ -96,7 +96,7 @@ class Stack:
             state.highest_loss = np.fmax(state.highest_loss, loss)
         self._stop(~np.isfinite(loss), has_diverged=True)
         if target is not None:
-            self._stop((parts @ setup.dataset.units if setup.dataset else loss) < target)
+            self._stop(np.less(measure(setup, state.estimate)[0], target))
 
     def _test(self) -> None:
         setup, state = self.setup, self.state
