@@ -19,7 +19,7 @@ from gdlearn.training.dataset import Dataset
 from gdlearn.training.setup import Setup
 from gdlearn.training.state import TrainingState
 
-LEAST_SQUARES_TOL, FUNCTION_TOL, NETWORK_TOL = 1e-13, 1e-9, 1e-4
+LINEAR_TOL, FUNCTION_TOL, NETWORK_TOL = 1e-13, 1e-9, 1e-4
 AT_REST = 16  # times eps: a run that moves less between tests is moved by rounding alone
 NEARLY_STILL = 1000  # times tol: a run that moves more between tests is not worth a Hessian
 MAX_FUNCTION_PARAMETERS = 200  # beyond this, a Hessian by finite differences takes too long
@@ -37,7 +37,7 @@ def has_converged(setup: Setup, state: TrainingState) -> bool:
         return False
     change = theta - state.tested_theta
     moved = 0.0 if is_stuck(setup, state) else float(relative_length(setup, state, change))
-    if moved <= max(AT_REST * np.finfo(theta.dtype).eps, LEAST_SQUARES_TOL):
+    if moved <= max(AT_REST * np.finfo(theta.dtype).eps, LINEAR_TOL):
         tol = max(tol, half_the_digits(theta))  # that is all that rounding may have left
     return moved <= min(NEARLY_STILL * tol, sqrt(tol)) and distance(setup, state) <= tol
 
@@ -73,9 +73,9 @@ def tolerance(setup: Setup, state: TrainingState) -> float:
         return FUNCTION_TOL
     if setup.is_network:
         return NETWORK_TOL if stopping.target_loss is None else 0.0
-    if is_least_squares(dataset.train):
-        return LEAST_SQUARES_TOL
-    return half_the_digits(state.theta)
+    # A line search steers by the loss, whose changes rounding hides beyond half the digits.
+    is_search = isinstance(setup.optimizer, LineSearch) and not is_least_squares(dataset.train)
+    return half_the_digits(state.theta) if is_search else LINEAR_TOL
 
 
 def distance(setup: Setup, state: TrainingState) -> float:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gdlearn.least_squares import LeastSquares
+from gdlearn.least_squares import LeastSquares, is_least_squares
 from gdlearn.support.arrays import ROUNDING, per_run
 from gdlearn.training.setup import Setup
 from gdlearn.training.state import TrainingState
@@ -29,7 +29,8 @@ def has_diverged(setup: Setup, state: TrainingState, margin: float = 1.0) -> boo
     is_exact = margin == 1 and isinstance(setup.objective, LeastSquares)
     allowed = NOISE if setup.dataset else 0.0 if margin == 1 else 1.0
     rise = float(relative_rise(setup, state)) / margin if loss > state.first_loss else 0.0
-    if rise <= allowed and not is_exact:
+    is_bowl = setup.dataset and is_least_squares(setup.dataset.train)  # one limit holds everywhere
+    if rise <= (1 if is_bowl else allowed) and not is_exact:
         return False
 
     t, limit = max(state.step - 1, 0), setup.stable_rate(state.estimate)
