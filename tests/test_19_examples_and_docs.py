@@ -11,7 +11,7 @@ import pytest
 import gdlearn as gd
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), ROOT / "examples/labs/README.md"]
 LESSONS = sorted(ROOT.glob("examples/*.py"))
 
 
@@ -38,15 +38,15 @@ def test_the_benchmark_runs_without_pytorch(tmp_path):
     assert "SGDRegressor" in run(tmp_path, ROOT / "examples/benchmark", "--quick")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.relative_to(ROOT).as_posix())
 def test_a_pages_code_runs_and_prints_what_its_comments_say(page, tmp_path):
     code = "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
-    printed = run(tmp_path, "-c", code).splitlines()
+    printed = iter(run(tmp_path, "-c", code).splitlines())  # so they must come in their order
     promised = re.findall(r"^print\(.*\)  # (.*)$", code, re.MULTILINE)
     assert [line for line in promised if line not in printed] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.relative_to(ROOT).as_posix())
 def test_a_link_leads_to_a_file_that_holds_the_name_on_the_link(page):
     for text, target in re.findall(
         r"\[([^\]]*)\]\((?!http)([^)#]+)[^)]*\)", page.read_text("utf-8")
