@@ -408,6 +408,12 @@ def test_columns_in_another_order_are_matched_by_name():
     assert_array_equal(line(ax, "q").get_xydata(), [[1, 20]])
 
 
+def test_a_table_without_names_is_matched_by_position():
+    X = pd.DataFrame({"a": [0, 1], "b": [10, 20]})
+    ax = plot.regions(gd.LogisticRegression(l2=1).fit(X, [0, 1]), pd.DataFrame(X.values), [0, 1])
+    assert_array_equal(line(ax, "1").get_xydata(), [[1, 20]])
+
+
 def test_the_shades_change_where_the_probability_is_a_multiple_of_a_tenth():
     X, labels = [[-3, -1], [3, 1]], [0, 1]
     ax = plot.regions(gd.LogisticRegression(init=[1, 0, 0], max_steps=0).fit(X, labels), X, labels)
@@ -770,6 +776,8 @@ def wide_classifier():
         (lambda: plot.gradients(roll(), x, y), TypeError, "model must be"),
         (lambda: plot.rates(textbook(), x, y, rates=[0, 1]), ValueError, "rates must"),
         (lambda: plot.rates(textbook(), x, y, steps=0), ValueError, "steps must"),
+        (lambda: plot.tangents(valley), ValueError, "tangents draws 1, contours 2"),
+        (lambda: plot.weights(make_pipeline(textbook())), TypeError, "last step"),
         (lambda: plot.sweep(roll()), TypeError, "gdlearn.sweep returns"),
         (lambda: plot.basins(gd.sweep(textbook(), x, y, l2=[1])), ValueError, "start=points"),
         (lambda: plot.eigenvectors(valley, {"a": roll()}), ValueError, "one run"),

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
+from gdlearn.datasets import Landscape
 from gdlearn.estimators.base import Estimator
 from gdlearn.plot.style import literal
 from gdlearn.trace import Trace
@@ -36,14 +37,14 @@ def read_runs(runs: Runs) -> list[tuple[str, Trace]]:
 
 def runs_on(surface: Any, runs: Runs | None, n_parameters: int) -> list[tuple[str, Trace]]:
     """`read_runs` for a picture of the parameters. A fitted model is its own default run."""
-    if runs is None:
-        return read_runs(surface) if hasattr(surface, "trace_") else []
-    traces = read_runs(runs)
-    for _, trace in traces:
-        if len(trace.theta) != n_parameters:
+    runs = surface if runs is None and hasattr(surface, "trace_") else runs
+    traces = [] if runs is None else read_runs(runs)
+    sizes = [len(surface.start)] if isinstance(surface, Landscape) else []
+    for size in [len(trace.theta) for _, trace in traces] + sizes:
+        if size != n_parameters:
             raise ValueError(
-                f"runs must have {n_parameters} parameter{'s' * (n_parameters > 1)}, but one has "
-                f"{len(trace.theta):,}. gdlearn.plot.tangents draws 1, contours 2, and loss any."
+                f"The runs must have {n_parameters} parameter{'s' * (n_parameters > 1)} for this "
+                f"picture, not {size:,}. gdlearn.plot.tangents draws 1, contours 2, and loss any."
             )
     return traces
 

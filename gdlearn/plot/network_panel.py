@@ -82,8 +82,9 @@ class NetworkPlayground:
         is_own = self.settings["data"] == OWN
         self.X, self.y = self._own if is_own else network_settings.data(self.settings)
         keywords = network_settings.keywords(self.settings, self._seed)
+        self._pace = 1 if self.settings["optimizer"] == "LBFGS" else STEPS_PER_FRAME  # it needs few
         self.model = MLPClassifier(
-            **keywords, check_every=STEPS_PER_FRAME, warm_start=True, progress=False
+            **keywords, check_every=self._pace, warm_start=True, progress=False
         )
         self._error = ""
         if self._train(0):
@@ -132,8 +133,8 @@ class NetworkPlayground:
             getattr(self, button.lower())()
 
     def _frame(self) -> None:
-        self.step(STEPS_PER_FRAME)
-        if not self._error and self.model.trace_.n_steps % LONGEST_PLAY < STEPS_PER_FRAME:
+        self.step(self._pace)
+        if not self._error and self.model.trace_.n_steps % LONGEST_PLAY < self._pace:
             self.pause()
 
     def _train(self, steps: int) -> bool:
@@ -172,7 +173,9 @@ class NetworkPlayground:
             everything |= self._show_run()
         if everything:
             for name, menu in self.menus.items():
-                menu.mark(self.settings[name])
+                menu.mark(
+                    self.settings[name] if network_settings.matters(name, self.settings) else None
+                )
             self.buttons.mark("Play" if self.is_playing else "Pause", self._page)
             for ax in self.units, self.map, self.curve:
                 ax.set_visible(not is_text)

@@ -26,6 +26,13 @@ FIRST = {name: options[0] for name, options in MENUS.items()}
 FIRST |= {"noise": 0.1, "layer_1": 4, "layer_2": 2, "rate": 0.3, "batch_size": 16}
 
 
+def matters(name: str, settings: dict[str, Any]) -> bool:
+    """Whether this setting has any effect beside the others."""
+    if name in ("rate", "batch_size"):
+        return bool(settings["optimizer"] != "LBFGS")
+    return bool(name != "noise" or settings["data"] != OWN)
+
+
 def data(settings: dict[str, Any]) -> tuple[Any, Any]:
     X, y = getattr(datasets, settings["data"])(ROWS, noise=settings["noise"], random_state=0)
     return X, y

@@ -87,7 +87,9 @@ class Samples:
         if hasattr(self.X, "from_pydict"):  # pyarrow
             return self.X.from_pydict(dict(zip(names, points.T, strict=True)))
         own = {str(column): column for column in self.X.columns}
-        return type(self.X)({own[name]: x for name, x in zip(names, points.T, strict=True)})
+        return type(self.X)(
+            {own.get(name, name): x for name, x in zip(names, points.T, strict=True)}
+        )
 
     def outputs(self, model: Any, X: Any) -> Array:
         """Predictions, or each class's probability, shaped (rows, columns)."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gdlearn.estimators.base import Estimator
 from gdlearn.estimators.mlp import MLP
 from gdlearn.plot import scales, style
 from gdlearn.plot.inputs import column_names
@@ -33,8 +34,11 @@ def weights(
     layer: 1 is next to the input. A linear model has that layer only.
     shape: an image's (rows, columns). By default it is square.
     """
-    if not hasattr(model, "predict"):
-        raise TypeError(f"model must be a fitted network or linear model; got {model!r:.60}.")
+    if not (isinstance(model, Estimator) or hasattr(model, "coefs_") or hasattr(model, "coef_")):
+        raise TypeError(
+            "model must be a fitted network or linear model, such as a pipeline's last step, "
+            f"pipeline[-1]; got {model!r:.60}."
+        )
     is_network = isinstance(model, MLP) or hasattr(model, "coefs_")
     matrices = model.coefs_ if is_network else [np.atleast_2d(model.coef_).T]
     if count("layer", layer) > len(matrices):
