@@ -16,6 +16,6 @@ model = gd.MLPClassifier(
 print(f"{model.fit(X, y).score(X, y):.0%} of the points end on their own side.")
 
 plt.style.use(gd.plot.LIGHT)
-gd.plot.animate_fit(model, X, y, frames=50, units=True).save("network_learning.gif")
+gd.plot.animate_fit(model, X, y, frames=40, units=True).save("network_learning.gif")
 print("Drew network_learning.gif")
 print("What to notice: each unit of layer 1 splits the plane with a line. Layer 2 combines them.")

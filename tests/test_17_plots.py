@@ -678,6 +678,17 @@ def test_an_animation_saves_as_a_looping_gif_in_which_the_path_grows(tmp_path):
     assert (np.diff(blue) > 0).all()
 
 
+def test_the_last_frame_of_a_gif_is_the_figure_itself(tmp_path):
+    X, labels = gd.datasets.xor()
+    model = gd.MLPClassifier(3, optimizer=gd.Adam(0.3), max_steps=20, random_state=0).fit(X, labels)
+    animation = plot.animate_fit(model, X, labels, frames=2, units=True)
+    animation.save(tmp_path / "fit.gif")
+    with Image.open(tmp_path / "fit.gif") as gif:
+        gif.seek(1)
+        last = np.asarray(gif.convert("RGB"))[::-1] / 255
+    assert np.abs(last - pixels(animation.ax.figure)).mean() < 0.01  # a GIF has only 256 colours
+
+
 def test_frames_go_step_by_step_at_first_and_end_at_the_longest_runs_last_step():
     steps = plot.animate(valley, {"short": roll(), "long": roll(steps=1000)}).steps
     assert (len(steps), list(steps[:5]), steps[-1]) == (60, [0, 1, 2, 3, 4], 1000)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from io import BytesIO
 from itertools import cycle
 from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -55,7 +54,7 @@ def animate(
             path.show(step)
 
     steps = np.unique(np.concatenate([path.steps for path in paths]))
-    return Animation(axes, show, scales.spread(steps, frames))
+    return Animation([axes], show, scales.spread(steps, frames))
 
 
 class Animation:
@@ -65,10 +64,10 @@ class Animation:
     After `plt.show()` it plays in a window, where a click pauses it.
     """
 
-    def __init__(self, ax: Axes, show: Callable[[int], None], steps: Array):
-        self.ax, self.steps, self._show = ax, steps, show
-        self._figure: Any = ax.figure.figure  # the whole figure, also from within a subfigure
-        self._clock = ax.set_title("", loc="right", fontsize="medium", fontweight="normal")
+    def __init__(self, axes: list[Axes], show: Callable[[int], None], steps: Array):
+        self._axes, self.ax, self.steps, self._show = axes, axes[-1], steps, show
+        self._figure: Any = self.ax.figure.figure  # the whole figure, also from within a subfigure
+        self._clock = self.ax.set_title("", loc="right", fontsize="medium", fontweight="normal")
         self.show(steps[-1])
 
         self._upcoming, self._is_paused = cycle(steps), False
@@ -85,18 +84,7 @@ class Animation:
         """Write a GIF that loops."""
         if not fspath(path).lower().endswith(".gif"):
             raise ValueError(f'path must end in ".gif", as in "descent.gif"; got {path!r}.')
-        pillow, images = require("PIL.Image", "plot"), []  # matplotlib depends on it
-
-        def grab() -> None:
-            self._figure.savefig(file := BytesIO(), format="tiff")
-            images.append(pillow.open(file).convert("RGB"))
-
-        self._each_frame(grab)
-        # One palette for all frames does not flicker, and lets a frame store only what changed.
-        strip, (width, height) = pillow.fromarray(np.vstack(images)).quantize(), images[0].size
-        first, *rest = (
-            strip.crop((0, y, width, y + height)) for y in range(0, strip.height, height)
-        )
+        first, *rest = self._images()
         duration = [FRAME_MS] * len(rest) + [LAST_FRAME_MS]
         first.save(path, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
 
@@ -106,25 +94,36 @@ class Animation:
         with TemporaryDirectory() as folder:
             page = Path(folder, "player.html")
             with writer.saving(self._figure, page, dpi=None):
-                self._each_frame(writer.grab_frame)
+                for image in self._images():
+                    writer.fig = _Frame(image)
+                    writer.grab_frame()
             html = page.read_text()
         mpl("pyplot").close(self._figure)  # or the notebook would show it again, as a still
         return re.sub(r"(anim\w+) = new Animation\([^;]*;", r"\g<0> \1.play_animation();", html)
 
-    def _each_frame(self, grab: Callable[[], None]) -> None:
-        """Show and grab each frame, all in the layout and the size of the last one."""
-        engine = self._figure.get_layout_engine()
+    def _images(self) -> list[Any]:
+        """The frames. What stands still is drawn once, and what moves is drawn over it."""
+        figure, pillow = self._figure, require("PIL.Image", "plot")  # matplotlib depends on it
+        renderer = mpl("backends.backend_agg").RendererAgg(*map(int, figure.bbox.size), figure.dpi)
+        artists, frames = [*live.moving(self._axes), self._clock], []
+        width, height = figure.canvas.get_width_height()  # a dense screen has more pixels
         self.show(self.steps[-1])
-        self._figure.draw_without_rendering()
-        still = {"figure.constrained_layout.use": False, "figure.autolayout": False}
-        with mpl("pyplot").rc_context(still | {"savefig.bbox": None}):
-            self._figure.set_layout_engine(None)
-            try:
-                for step in self.steps:
-                    self.show(step)
-                    grab()
-            finally:
-                self._figure.set_layout_engine(engine)
+        try:
+            mpl("pyplot").setp(artists, animated=True)  # which leaves them out of `draw`
+            figure.draw(renderer)
+            background = renderer.copy_from_bbox(figure.bbox)
+            for step in self.steps:
+                self.show(step)
+                renderer.restore_region(background)
+                for artist in artists:
+                    artist.draw(renderer)
+                frame = pillow.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB")
+                frames.append(frame.resize((width, height)))
+        finally:
+            mpl("pyplot").setp(artists, animated=False)
+        # One palette for all frames does not flicker, and keeps the file small.
+        strip = pillow.fromarray(np.vstack(frames)).quantize(method=pillow.Quantize.MEDIANCUT)
+        return [strip.crop((0, y, width, y + height)) for y in range(0, strip.height, height)]
 
     def _advance(self) -> None:
         if not self._is_paused:
@@ -133,3 +132,12 @@ class Animation:
 
     def _pause(self, _click: Any) -> None:
         self._is_paused = not self._is_paused
+
+
+class _Frame(NamedTuple):
+    """An image that is already drawn, for a writer that asks a figure to save itself."""
+
+    image: Any
+
+    def savefig(self, file: Any, **_: Any) -> None:
+        self.image.save(file, "PNG")

@@ -63,4 +63,4 @@ def animate_fit(
         for line, points in zip(curves, whole, strict=True):
             line.set_data(*points[points[:, 0] <= step].T)
 
-    return Animation(right, show, steps)
+    return Animation(list(axes), show, steps)

@@ -45,6 +45,15 @@ def control_panel(height: float) -> Any:
     return figure
 
 
+def moving(axes: list[Any]) -> list[Any]:
+    """What may change from frame to frame in these axes, from back to front."""
+    shown = [ax for ax in axes if ax.get_visible()]
+    inside = (a for ax in shown for a in (*ax.images, *ax.collections, *ax.lines, *ax.texts))
+    artists = [a for a in inside if not isinstance(a, mpl("contour").ContourSet)]
+    artists += filter(None, (ax.get_legend() for ax in shown))
+    return sorted(artists, key=lambda artist: artist.get_zorder())
+
+
 class Blitter:
     """Redraws what lies inside some axes over a saved picture of the rest of their figure."""
 
@@ -55,7 +64,7 @@ class Blitter:
     def draw(self, everything: bool = False) -> None:
         canvas = self._figure.canvas
         can_blit = hasattr(canvas, "copy_from_bbox")
-        for artist in self._moving():
+        for artist in moving(self._axes):
             artist.set_animated(can_blit)  # which leaves it out of the background
         if everything or self._background is None:
             self._background = None
@@ -65,13 +74,8 @@ class Blitter:
             self._draw_moving()
             _send(canvas)
 
-    def _moving(self) -> list[Any]:
-        shown = [ax for ax in self._axes if ax.get_visible()]
-        artists = [a for ax in shown for a in (*ax.images, *ax.collections, *ax.lines, *ax.texts)]
-        return sorted(artists, key=lambda artist: artist.get_zorder())
-
     def _draw_moving(self) -> None:
-        for artist in self._moving():
+        for artist in moving(self._axes):
             self._figure.draw_artist(artist)
 
     def _save_background(self, event: Any) -> None:
