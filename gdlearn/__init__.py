@@ -9,6 +9,7 @@ To read the source, start with descent.py, optimizers.py and network.py.
 
 from gdlearn import datasets, plot
 from gdlearn.activations import Activation
+from gdlearn.active_set import ActiveSet
 from gdlearn.adaptive import Adadelta, AdaGrad, Adam, AdamW, AveragedAdam, RestartedGD, RMSProp
 from gdlearn.conjugate_gradient import ConjugateGradient
 from gdlearn.estimators.functions import minimize
@@ -43,6 +44,7 @@ __all__ = [
     "LBFGS",
     "AbsoluteError",
     "Activation",
+    "ActiveSet",
     "AdaGrad",
     "Adadelta",
     "Adam",

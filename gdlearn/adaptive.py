@@ -142,7 +142,7 @@ class AveragedAdam(Adam):
         return change
 
     def estimate(self, state: State) -> Array:
-        return state.memory["average"]
+        return np.where(state.theta == 0, 0, state.memory["average"])  # L1's zeros stay exact
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -171,10 +171,6 @@ class Adadelta(Optimizer):
         u += (1 - self.rho) * (d * d - u)
         return -self.rate(t) * d
 
-    def effective_rate(self, memory: Memory, t: int) -> Any:
-        s, u = memory["square"], memory["step_square"]
-        return self.rate(t) * np.sqrt((u + self.eps) / (s + self.eps))
-
     def __post_init__(self) -> None:
         super().__post_init__()
         settle(self, rho=number("rho", self.rho, at_least=0, below=1))
@@ -202,6 +198,3 @@ class RestartedGD(Optimizer):
         v *= momentum
         v += downhill
         return momentum * v + downhill
-
-    def effective_rate(self, memory: Memory, t: int) -> Any:
-        return self.rate(t) * (memory["k"].item() + 3) / 3

@@ -9,6 +9,7 @@ from gdlearn.least_squares import LeastSquares
 from gdlearn.line_search import LineSearch
 from gdlearn.objective import Objective
 from gdlearn.optimizers import State
+from gdlearn.orthant import has_l1
 from gdlearn.support.types import Array, Memory
 
 MAX_BASIS = 2**25  # numbers that may be spent on remembering the earlier gradients
@@ -29,7 +30,7 @@ class ConjugateGradient(LineSearch):
         return d if g @ d < 0 else -g
 
     def step(self, batch: Objective, g: Array, state: State) -> Any:
-        if isinstance(batch, LeastSquares):
+        if isinstance(batch, LeastSquares) and not has_l1(batch):
             return least_squares_step(batch, state)
         return super().step(batch, g, state)
 

@@ -13,9 +13,9 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from gdlearn.activations import SIGMOID
+from gdlearn.activations import IDENTITY, SIGMOID
 from gdlearn.differences import central_difference
-from gdlearn.losses import BinaryCrossEntropy, CrossEntropy, softmax
+from gdlearn.losses import BinaryCrossEntropy, CrossEntropy, Huber, softmax
 from gdlearn.objective import DataLoss, Objective
 from gdlearn.penalty import Penalty
 from gdlearn.support.arrays import row_sums, slabs
@@ -66,6 +66,8 @@ def row_curvatures(data: DataLoss, theta: Array) -> Any:
     if isinstance(loss, BinaryCrossEntropy | CrossEntropy):
         p = softmax(h) if isinstance(loss, CrossEntropy) else SIGMOID.value(h)
         return p * (1 - p)
+    if isinstance(loss, Huber) and f is IDENTITY:
+        return 1.0 * (np.abs(h - data.y_true) <= loss.delta)
 
     def delta(shift: Array) -> Any:
         y_pred = f.value(h + shift)

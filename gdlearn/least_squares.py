@@ -65,11 +65,6 @@ class LeastSquares(DataLoss):
         return l2.reshape(self.network.sizes) if self.network.sizes[1] > 1 else l2
 
     @cached_property
-    def lengths(self) -> Array:
-        """Of the columns of A."""
-        return np.asarray(np.sqrt(np.vecdot(self.X.T, self.X.T)))
-
-    @cached_property
     def noise(self) -> Array:
         """The error that each column puts into g, for a residual of length 1."""
         arithmetic = ARITHMETIC * np.finfo(self.X.dtype).eps * self.lengths

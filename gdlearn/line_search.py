@@ -8,6 +8,7 @@ import numpy as np
 
 from gdlearn.objective import Objective
 from gdlearn.optimizers import Optimizer, State
+from gdlearn.orthant import Orthant, has_l1, negligible_weights, pseudo_gradient
 from gdlearn.support.types import Array, Memory
 from gdlearn.wolfe import FLATTER, NEARLY_FLAT, Trial, goldstein, wolfe
 
@@ -32,10 +33,24 @@ class LineSearch(Optimizer):
         raise NotImplementedError
 
     def step(self, batch: Objective, g: Array, state: State) -> Any:
+        if has_l1(batch):
+            return self.orthant_step(batch, pseudo_gradient(batch, state.theta, g), state)
         d = self.direction(batch, g, state)
         eta = self.search(batch, g, d, state)
         state.memory.update(gradient=g.copy(), direction=d, rate=np.array(eta))
         return eta * d if eta else np.zeros_like(g)
+
+    def orthant_step(self, batch: Objective, g: Array, state: State) -> Any:
+        """The same step under L1, where g is the pseudo-gradient. For L-BFGS this is OWL-QN."""
+        theta, d = state.theta, self.direction(batch, g, state)
+        d = np.where((theta == 0) & (d * g >= 0), 0, d)  # a weight leaves 0 only downhill
+        # A loss with corners of its own would leave weights of 1e-16 where 0 is meant.
+        orthant = Orthant(batch, theta, g, least=negligible_weights(batch, theta))
+        eta = self.search(orthant, g, d, state)
+        change = orthant.project(theta + eta * d) - theta if eta else np.zeros_like(g)
+        eta *= change.any()
+        state.memory.update(gradient=g, direction=change / eta if eta else d, rate=np.array(eta))
+        return change
 
     def search(self, batch: Objective, g: Array, d: Array, state: State) -> float:
         """A rate neither too long nor too short, or 0 if no step along d lowers the loss."""

@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from gdlearn import hessian
+from gdlearn.lasso import lasso_step, n_active
 from gdlearn.line_search import LineSearch
 from gdlearn.losses import BinaryCrossEntropy, CrossEntropy
 from gdlearn.objective import Objective
 from gdlearn.optimizers import State
+from gdlearn.orthant import has_l1
 from gdlearn.support.settings import count, flag, settle
 from gdlearn.support.types import Array, Memory
 
@@ -28,6 +30,11 @@ class Newton(LineSearch):
     knows_length = True
 
     def direction(self, batch: Objective, g: Array, state: State) -> Any:
+        if has_l1(batch) and hessian.is_linear(batch):
+            _refuse_large(self, n_active(batch, state.theta))
+            state.n_gradients += batch.n_rows
+            return lasso_step(batch, state.theta, g)
+        _refuse_large(self, len(g))
         H = hessian.hessian(batch, state.theta)
         # A linear model's H has a formula. Any other takes two gradients for each parameter.
         state.n_gradients += batch.n_rows * (1 if hessian.is_linear(batch) else 2 * len(g))
@@ -36,10 +43,6 @@ class Newton(LineSearch):
         sizes = np.sqrt(np.abs(np.diag(H)))
         sizes[sizes == 0] = sizes.max() or 1.0  # with a diagonal of 1, units do not matter
         return -(_solve(H / sizes / sizes[:, None], g / sizes, g.dtype) / sizes).astype(g.dtype)
-
-    def start(self, theta: Array) -> Memory:
-        _refuse_large(self, theta)
-        return super().start(theta)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -96,7 +99,7 @@ class BFGS(QuasiNewton):
         return -(B @ g).astype(g.dtype)
 
     def start(self, theta: Array) -> Memory:
-        _refuse_large(self, theta)
+        _refuse_large(self, theta.size)
         return super().start(theta)
 
 
@@ -148,9 +151,9 @@ def _solve(H: Array, g: Array, dtype: Any) -> Any:
     return axes @ (g @ axes / np.where(np.abs(curvatures) > flat, np.abs(curvatures), 1))
 
 
-def _refuse_large(optimizer: LineSearch, theta: Array) -> None:
-    if theta.size > MAX_PARAMETERS:
+def _refuse_large(optimizer: LineSearch, size: int) -> None:
+    if size > MAX_PARAMETERS:
         raise ValueError(
-            f"{type(optimizer).__name__} holds a matrix of {theta.size:,} x {theta.size:,} numbers "
+            f"{type(optimizer).__name__} holds a matrix of {size:,} x {size:,} numbers "
             f"here, and its limit is {MAX_PARAMETERS:,} parameters. Use gdlearn.LBFGS() instead."
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -119,6 +120,13 @@ class DataLoss:
     def predict(self, theta: Array) -> Array:
         """y_pred, shaped (rows, outputs)."""
         return forward(self.network.layers(theta), self.X)[1][-1]
+
+    @cached_property
+    def lengths(self) -> Array:
+        """Of the columns of A = [X, 1], with each row counted by its weight."""
+        weight = np.broadcast_to(np.ravel(self.weight), len(self.X))
+        squares = np.einsum("i,ij,ij->j", weight, self.X, self.X)
+        return np.asarray(np.sqrt(np.append(squares, [weight.sum()] * self.network.has_bias)))
 
     def _losses(self, theta: Array, y_pred: Array) -> Array:
         values = self.weight * self.loss_function.value(y_pred, self.y_true)

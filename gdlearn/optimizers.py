@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gdlearn.objective import Objective
+from gdlearn.orthant import Orthant, pseudo_gradient
 from gdlearn.sampling import SAMPLINGS, Sampling
 from gdlearn.support.arrays import aligned_zeros
 from gdlearn.support.settings import choice, count, flag, number, settle, short_repr
@@ -52,13 +53,19 @@ class Optimizer:
 
     def step(self, batch: Objective, g: Array, state: State) -> Any:
         """What the loop adds to theta. Write this in place of `change` to see theta or the loss."""
-        if self.clip_norm:
-            g = clip(g, self.clip_norm)
-        change = self.change(g, state.memory, state.step)
         if batch.penalty and batch.penalty.l1 is not None:
-            eta = self.effective_rate(state.memory, state.step)
-            return batch.penalty.shrink(state.theta + change, eta) - state.theta
-        return change
+            return self.theta_under_l1(batch, g, state) - state.theta
+        return self.change(clip(g, self.clip_norm), state.memory, state.step)
+
+    def theta_under_l1(self, batch: Objective, g: Array, state: State) -> Any:
+        """The new theta: by the proximal step if the rule has one, and else orthant-wise."""
+        theta, memory, t = state.theta, state.memory, state.step
+        if batch.penalty and self.is_proximal:
+            moved = theta + self.change(g, memory, t)
+            return batch.penalty.shrink(moved, self.effective_rate(memory, t))
+        g = pseudo_gradient(batch, theta, g)
+        orthant = Orthant(batch, theta, g)
+        return orthant.project(theta + self.change(clip(g, self.clip_norm), memory, t))
 
     def start(self, theta: Array) -> Memory:
         """The memory before the first step."""
@@ -75,7 +82,13 @@ class Optimizer:
 
     def effective_rate(self, memory: Memory, t: int) -> Any:
         """How far a step goes for each unit of a steady gradient. L1 must pull by as much."""
-        return self.rate(t)
+        raise NotImplementedError
+
+    @cached_property
+    def is_proximal(self) -> bool:
+        """Whether the effective rate is known: it stands beside `change`, and g is not clipped."""
+        rule = next(vars(cls) for cls in type(self).__mro__ if "change" in vars(cls))
+        return "effective_rate" in rule and not self.clip_norm
 
     def estimate(self, state: State) -> Array:
         """The parameters that count as the model. A rule may give an average of its steps."""
@@ -95,8 +108,10 @@ class Optimizer:
         return short_repr(self)
 
 
-def clip(g: Array, longest: float) -> Any:
+def clip(g: Array, longest: float | None) -> Any:
     """g * min(1, longest / (|g| + 1e-6)). The 1e-6 is PyTorch's, and avoids a division by 0."""
+    if longest is None:
+        return g
     return g * np.minimum(1, longest / (np.linalg.norm(g, axis=-1, keepdims=True) + 1e-6))
 
 

@@ -87,6 +87,15 @@ def test_every_rules_lines_follow_from_their_formulas(estimator, steps, optimize
     assert_allclose(sheet[f"b{1 + len(small)} in your units"], last_b, atol=1e-8)
 
 
+@pytest.mark.parametrize("optimizer", [None, *RATE_FREE], ids=repr)
+def test_a_search_under_l1_follows_from_its_formulas(optimizer):
+    X, y = noisy_plane(40)
+    model = gd.LinearRegression(optimizer=optimizer, l1=1.5, max_steps=1)
+    sheet = gd.explain(model, X, y)
+    assert_checks_out(sheet)
+    assert_allclose(sheet["W1 in your units"].ravel(), model.fit(X, y).coef_)
+
+
 @pytest.mark.parametrize("optimizer", [None, *WITH_RATE], ids=repr)
 def test_l1_dropout_and_row_weights_follow_from_their_formulas(optimizer):
     X, y = noisy_plane(40)

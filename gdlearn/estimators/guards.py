@@ -14,7 +14,9 @@ import numpy as np
 
 from gdlearn.activations import Activation
 from gdlearn.inputs.cells import as_floats
-from gdlearn.losses import Loss
+from gdlearn.line_search import LineSearch
+from gdlearn.losses import AbsoluteError, Loss
+from gdlearn.newton import QuasiNewton
 from gdlearn.objective import DataLoss, Function
 from gdlearn.optimizers import Optimizer
 from gdlearn.support.types import Array
@@ -110,6 +112,22 @@ def try_rule(optimizer: Optimizer, n_parameters: int, dtype: Any) -> None:
         with np.errstate(all="ignore"):
             change = optimizer.change(g, optimizer.start(g.copy()), 0)
         shaped_like(g, change, "optimizer.change(g, memory, t)", "one for each parameter")
+
+
+def check_takes_l1(optimizer: Optimizer, loss: Loss) -> None:
+    """Refuse a rule that would miss the minimum under L1 without a word."""
+    name = type(optimizer).__name__
+    if type(optimizer).change is Optimizer.change and not isinstance(optimizer, LineSearch):
+        raise ValueError(
+            f"l1 is applied around change(g, memory, t), and {name} has no such method. Write "
+            "one, or use one of gdlearn's optimizers."
+        )
+    needs_smooth = isinstance(optimizer, LineSearch) and not isinstance(optimizer, QuasiNewton)
+    if needs_smooth and isinstance(loss, AbsoluteError):
+        raise ValueError(
+            f"{name} gets stuck at the corners of absolute error with l1. Leave optimizer=None, "
+            "or use gdlearn.BFGS()."
+        )
 
 
 def read_vector(name: str, value: Any) -> Array:

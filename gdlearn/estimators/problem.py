@@ -137,7 +137,8 @@ class Problem:
         (train, held), options, scaling = self._split, self.options, self.scaling
         is_classifier = self.schema.classes is not None
         # Untuned linear regression promises all the digits that the data hold.
-        is_exact = self.network.is_linear and not (is_classifier or options.optimizer)
+        is_exact = self.network.is_linear and not options.optimizer
+        is_exact &= not is_classifier or options.l1 > 0  # so does any untuned lasso
         dtype = np.dtype(float if is_exact else working_dtype(train, scaling))
         if self.before and self.before.scaling.acts_as(scaling):
             dtype = self.before.state.theta.dtype
@@ -212,6 +213,8 @@ class Problem:
         options = self.options
         optimizer = options.optimizer or self._default_optimizer(dataset, before, has_new_rows)
         guards.try_rule(optimizer, self.network.n_parameters, dataset.train.X.dtype)
+        if options.l1:
+            guards.check_takes_l1(optimizer, self.loss)
         if options.dropout and isinstance(optimizer, LineSearch):
             raise ValueError(
                 f"dropout changes the loss at each step, so {optimizer!r} cannot search it. Use a "

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gdlearn import activations, adaptive, losses, newton, optimizers, schedules
+from gdlearn.active_set import ActiveSet
 from gdlearn.conjugate_gradient import ConjugateGradient
 from gdlearn.line_search import LineSearchGD
 from gdlearn.support.types import Array
@@ -18,6 +19,7 @@ CLASSES: dict[str, Any] = {
         *(adaptive.AdaGrad, adaptive.RMSProp, adaptive.Adam, adaptive.RestartedGD),
         *(adaptive.AdamW, adaptive.AveragedAdam, adaptive.Adadelta),
         *(LineSearchGD, ConjugateGradient, newton.Newton, newton.BFGS, newton.LBFGS),
+        ActiveSet,
         *(schedules.StepDecay, schedules.ExponentialDecay, schedules.Warmup),
         *(schedules.InverseTimeDecay, schedules.CosineDecay),
         *(losses.SquaredError, losses.AbsoluteError, losses.Huber),

@@ -12,6 +12,7 @@ from gdlearn.hessian import hessian
 from gdlearn.line_search import LineSearch, LineSearchGD
 from gdlearn.newton import Newton, QuasiNewton
 from gdlearn.optimizers import GradientDescent, Optimizer, clip
+from gdlearn.orthant import has_l1, pseudo_gradient
 from gdlearn.support.types import Array
 from gdlearn.teaching.worksheet import Line, digits, zeroed
 from gdlearn.training.state import TrainingState
@@ -21,7 +22,7 @@ MOST_FOR_MATRIX = 200  # parameters, beyond which B is not formed
 # For each rule: its memory's formulas, its change, and its effective rate. {w} is W1, b1, ...
 ROOT = "(sqrt(square {w}) + {eps})"
 ADAM_ROOT = "(sqrt(square {w} / (1 - {beta2}^k)) + {eps})"
-RATIO = "sqrt(({old}step_square {w} + {eps}) / (square {w} + {eps}))"
+RATIO = "sqrt((old step_square {w} + {eps}) / (square {w} + {eps}))"
 RULES: dict[Any, tuple[dict[str, str], str, str]] = {
     GradientDescent.change: (
         {"velocity": "momentum term {w} - eta * {g}"},
@@ -31,7 +32,7 @@ RULES: dict[Any, tuple[dict[str, str], str, str]] = {
     adaptive.RestartedGD.change: (
         {"velocity": "k / (k + 3) * old velocity {w} - eta * {g}"},
         "k / (k + 3) * velocity {w} - eta * {g}",
-        "eta * (k + 3) / 3",
+        "",
     ),
     adaptive.AdaGrad.change: (
         {"square": "old square {w} + ({g})^2"},
@@ -54,12 +55,10 @@ RULES: dict[Any, tuple[dict[str, str], str, str]] = {
     adaptive.Adadelta.change: (
         {
             "square": "{rho} * old square {w} + (1 - {rho}) * ({g})^2",
-            "step_square": "{rho} * old step_square {w} + (1 - {rho}) * ({g} * "
-            + RATIO.replace("{old}", "old ")
-            + ")^2",
+            "step_square": "{rho} * old step_square {w} + (1 - {rho}) * ({g} * " + RATIO + ")^2",
         },
-        "-eta * {g} * " + RATIO.replace("{old}", "old "),
-        "eta * " + RATIO.replace("{old}", ""),
+        "-eta * {g} * " + RATIO,
+        "",
     ),
 }
 REASONS = {
@@ -68,6 +67,8 @@ REASONS = {
     "square": "the recent size of the gradient, squared",
     "step_square": "the recent size of the steps, squared",
 }
+PSEUDO_GRADIENT = "dL/dW + l1 * sign(W). Where W is 0, dL/dW moved towards 0 by up to l1"
+STOPPED = "a weight that would pass 0 stops there"
 
 # A line for each W and b: its symbol, its formula, a vector shaped like theta, and its reason.
 Step = tuple[str, str, Array, str]
@@ -85,15 +86,21 @@ def work_out_update(
     change = rule.step(batch, g.copy(), new)
     new.theta += change
     new.step += 1
+    name = "dL/d"
+    if has_l1(batch) and (isinstance(rule, LineSearch) or not rule.is_proximal):
+        name, g = "pseudo g ", pseudo_gradient(batch, old.theta, g)
     if isinstance(rule, LineSearch):
-        lines, steps = _searched(rule, batch, old, new, g)
+        lines, steps = (_searched_l1 if has_l1(batch) else _searched)(rule, batch, old, new, g)
         for_weights = steps
     else:
         lines, steps, for_weights = _with_rate(rule, batch, old, new, g)
+    if name != "dL/d":
+        steps = [(name + "{w}", "dL/d{w}", g, "L1 leaves a bias alone"), *steps]
+        for_weights = [(name + "{w}", "", g, PSEUDO_GRADIENT), *for_weights]
     words = {key: f"{x:.12g}" for key, x in vars(rule).items() if type(x) is float}
     words |= zip(["beta1", "beta2"], map(str, getattr(rule, "betas", ())), strict=False)
     for w in parts(g):
-        slope = f"dL/d{w}" + " * clip" * bool(rule.clip_norm)
+        slope = name + w + " * clip" * bool(rule.clip_norm)
         for symbol, formula, vector, reason in for_weights if w[0] == "W" else steps:
             formula = formula.format(w=w, g=slope, **words)
             lines.append(Line(symbol.format(w=w), formula, parts(vector)[w], reason))
@@ -145,6 +152,8 @@ def _with_rate(
     plain = [*steps, ("{w} new", moved, theta, reason), *last]
     if l1 is None:
         return lines, plain, plain
+    if not rule.is_proximal:
+        return lines, plain, [*steps, ("{w} new", "", theta, f"the update, but {STOPPED}"), *last]
     threshold = rule.effective_rate(new.memory, old.step) * l1
     steps += [("threshold {w}", f"l1 * {rate or 'eta'}", threshold, "L1's pull towards 0")]
     shrunk = f"shrink({moved}, threshold {{w}})"
@@ -197,6 +206,17 @@ def _searched(
     return lines, [
         ("change {w}", "eta * d[{w}]", change, "its part of the step"),
         ("{w} new", "{w} + change {w}", zeroed(new.theta, np.abs(new.theta).max()), "the update"),
+    ]
+
+
+def _searched_l1(
+    rule: LineSearch, batch: Any, old: TrainingState, new: TrainingState, g: Array
+) -> tuple[list[Line], list[Step]]:
+    """The same under L1, where g is the pseudo-gradient."""
+    reason = f"{type(rule).__name__}'s direction from the pseudo-gradient, but {STOPPED}"
+    return [Line("eta", "", new.memory["rate"], "the rate, from a search along d")], [
+        ("d {w}", "", new.memory["direction"], reason),
+        ("{w} new", "{w} + eta * d {w}", new.theta, "the update"),
     ]
 
 

@@ -11,9 +11,11 @@ import numpy as np
 
 from gdlearn import hessian
 from gdlearn.conjugate_gradient import ConjugateGradient
+from gdlearn.lasso import MAX_ACTIVE, is_rounding, lasso_step, n_active
 from gdlearn.least_squares import LeastSquares, is_least_squares
 from gdlearn.line_search import LineSearch
 from gdlearn.objective import Objective
+from gdlearn.orthant import has_l1, pseudo_gradient
 from gdlearn.support.types import Array
 from gdlearn.training.dataset import Dataset
 from gdlearn.training.setup import Setup
@@ -51,7 +53,7 @@ def is_still_converged(setup: Setup, state: TrainingState) -> bool:
 def is_finite_method(setup: Setup) -> bool:
     """Conjugate gradient on least squares ends by itself, when only rounding is left."""
     objective = setup.objective
-    is_exact = isinstance(objective, LeastSquares) and not _has_l1(objective)
+    is_exact = isinstance(objective, LeastSquares) and not has_l1(objective)
     return is_exact and isinstance(setup.optimizer, ConjugateGradient)
 
 
@@ -98,8 +100,8 @@ def network_distance(dataset: Dataset, loss: float) -> float:
 def linear_step(setup: Setup, dataset: Dataset, theta: Array) -> Array | None:
     """Newton's step H^-1 g, which near the minimum of a smooth loss is the way that is left."""
     train = dataset.train
-    if _has_l1(train):
-        return None
+    if has_l1(train):
+        return l1_step(setup.objective, theta)
     if is_least_squares(train):
         return dataset.least_squares.newton_step(theta)
     g = setup.objective.gradient(theta)
@@ -113,6 +115,18 @@ def linear_step(setup: Setup, dataset: Dataset, theta: Array) -> Array | None:
     after = setup.objective.gradient(theta - step)
     is_flat = np.abs(after).max() <= half_the_digits(theta) * np.sum(train.weight * np.ones_like(c))
     return step if is_flat else None
+
+
+def l1_step(data: Objective, theta: Array) -> Array | None:
+    """The same under L1. It counts only if it ends where the pseudo-gradient is 0."""
+    assert hessian.is_linear(data)
+    g = pseudo_gradient(data, theta, data.gradient(theta))
+    if n_active(data, theta) > MAX_ACTIVE and not is_rounding(data, theta, g):
+        return None
+    d = lasso_step(data, theta, g)
+    after = pseudo_gradient(data, theta + d, data.gradient(theta + d))
+    flat = half_the_digits(theta) * np.sum(data.weight * np.ones(data.y_true.shape))
+    return -d if np.abs(after).max() <= flat or is_rounding(data, theta + d, after) else None
 
 
 def function_step(function: Objective, theta: Array) -> Array | None:
@@ -146,7 +160,3 @@ def relative_length(setup: Setup, state: TrainingState, change: Array) -> Any:
     weights = np.reshape([change, theta], (2, *theta.shape[:-1], len(columns), -1))
     moved, size = np.linalg.norm(weights * columns, axis=-2)
     return np.max(moved / (size + targets), axis=-1)
-
-
-def _has_l1(objective: Objective) -> bool:
-    return objective.penalty is not None and objective.penalty.l1 is not None

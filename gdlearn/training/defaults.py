@@ -1,18 +1,24 @@
 """The optimizer that a linear model gets when the caller names none."""
 
+from gdlearn.active_set import ActiveSet
 from gdlearn.conjugate_gradient import ConjugateGradient
 from gdlearn.hessian import has_affordable_blocks
 from gdlearn.least_squares import is_least_squares
-from gdlearn.losses import BinaryCrossEntropy, CrossEntropy
+from gdlearn.losses import AbsoluteError, BinaryCrossEntropy, CrossEntropy, Huber, SquaredError
 from gdlearn.newton import BFGS, LBFGS, Newton
 from gdlearn.objective import DataLoss
 from gdlearn.optimizers import Optimizer
+from gdlearn.orthant import has_l1
 
 # With more parameters, a rule's matrix costs more time than the steps that it saves.
 MAX_NEWTON_PARAMETERS, MAX_BFGS_PARAMETERS = 100, 1000
 
 
 def for_linear(train: DataLoss) -> Optimizer:
+    loss = getattr(train.loss_function, "loss", train.loss_function)  # Huber's comes wrapped
+    known = SquaredError | AbsoluteError | Huber | BinaryCrossEntropy | CrossEntropy
+    if has_l1(train) and isinstance(loss, known):
+        return ActiveSet()
     if is_least_squares(train):
         return ConjugateGradient()
     size, precondition = train.network.n_parameters, has_affordable_blocks(train)
