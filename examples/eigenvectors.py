@@ -12,7 +12,9 @@ runs = {
 
 plt.style.use(gd.plot.DARK)
 figure = plt.figure(figsize=(12, 3.8), layout="constrained")
-gd.plot.surface(valley, runs["plain"], ax=figure.add_subplot(1, 3, 1, projection="3d"))
+gd.plot.surface(valley, runs["plain"], ax=figure.add_subplot(1, 3, 1, projection="3d")).set_title(
+    "The valley"
+)
 for place, (name, trace) in enumerate(runs.items(), start=2):
     gd.plot.eigenvectors(valley, trace, ax=figure.add_subplot(1, 3, place)).set_title(name)
 figure.savefig("eigenvectors.png", dpi=130)

@@ -168,6 +168,15 @@ def test_names_stand_inside_the_axes_and_cover_no_path_and_no_other_name():
             assert not path.get_path().transformed(ax.transData).intersects_bbox(box, filled=False)
 
 
+def test_lines_of_ones_own_get_the_same_colours_and_can_be_named():
+    with plt.style.context(plot.DARK):
+        theirs, ax = plot.loss(roll()).lines[0], plt.subplots()[1]
+        (own,) = ax.plot([0, 1], label="mine")
+    plot.name_curves(ax)
+    assert to_hex(own.get_color()) == to_hex(theirs.get_color()) == to_hex(ax.texts[0].get_color())
+    assert names(ax) == ["mine"]
+
+
 def test_a_second_call_on_the_same_axes_takes_a_new_colour_and_names_each_curve_once():
     ax = plot.loss({"b": roll(0.1)}, ax=plot.loss({"a": roll()}))
     assert sorted(names(ax)) == ["a", "b"]

@@ -9,6 +9,7 @@ from gdlearn.plot.attraction import basins
 from gdlearn.plot.curves import loss
 from gdlearn.plot.diagram import network
 from gdlearn.plot.directions import eigenvectors
+from gdlearn.plot.labels import name_curves
 from gdlearn.plot.layers import gradients, gradients_over_time
 from gdlearn.plot.learning import animate_fit
 from gdlearn.plot.maps import rates, sweep
@@ -36,6 +37,7 @@ __all__ = [
     "gradients_over_time",
     "hidden_units",
     "loss",
+    "name_curves",
     "network",
     "network_playground",
     "playground",

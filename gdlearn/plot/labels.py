@@ -74,6 +74,7 @@ def _place(ax: Any, line: Any, own: Array, others: Array, taken: list[Array]) ->
     if not fits.any():
         text.remove()
         return False
+    room = np.minimum(room, distance(np.vstack([others[:0], *taken])))
     merit = np.minimum(room, CLEAR) - 5 * np.abs(along - 0.7) - 3 * gaps
     best = np.where(fits, merit, -np.inf).argmax()
     text.xy = tuple(ax.transData.inverted().transform(anchors[best]))

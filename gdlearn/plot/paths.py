@@ -127,7 +127,10 @@ def surface(
     for axis in space.xaxis, space.yaxis, space.zaxis:
         axis.set_pane_color((0, 0, 0, 0))
         axis.line.set_color(theme.faint)
-    space.set(xlabel=ground.names[0], ylabel=ground.names[1], zlabel="loss")
+    space.set(xlabel=ground.names[0], ylabel=ground.names[1])
+    space.zaxis.set_rotate_label(False)
+    space.set_zlabel("loss", rotation=90, labelpad=-2)
+    space.tick_params(pad=0)
     space.grid(False)
     space.locator_params(nbins=4)
     # Seen from where the first run ends, its slope faces the viewer.

@@ -20,15 +20,25 @@ SLATE = "#7C93B2"  # surfaces take a quiet colour, so that the paths on them sta
 MARKERS = "osD^vP<X>h"
 
 
-def _settings(paper: str, ink: str) -> dict[str, Any]:
-    backgrounds = ["figure.facecolor", "axes.facecolor"]
-    foregrounds = ["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"]
-    titles = {"axes.titlelocation": "left", "axes.titlesize": 11, "axes.titleweight": "bold"}
-    room = {"figure.constrained_layout.w_pad": 0.1, "figure.constrained_layout.h_pad": 0.07}
-    return dict.fromkeys(backgrounds, paper) | dict.fromkeys(foregrounds, ink) | titles | room
+def _settings(paper: str, ink: str, muted: str, faint: str, colours: Any) -> dict[str, Any]:
+    """matplotlib's settings for the same look on axes of the user's own."""
+    return {
+        **dict.fromkeys(["figure.facecolor", "axes.facecolor"], paper),
+        **dict.fromkeys(["text.color", "axes.labelcolor"], ink),
+        **dict.fromkeys(["xtick.labelcolor", "ytick.labelcolor"], muted),
+        **dict.fromkeys(
+            ["axes.edgecolor", "xtick.color", "ytick.color", "legend.edgecolor"], faint
+        ),
+        **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], "small"),
+        **dict.fromkeys(["axes.spines.top", "axes.spines.right"], False),
+        **{"axes.titlelocation": "left", "axes.titlesize": 11, "axes.titleweight": "bold"},
+        **{"figure.constrained_layout.w_pad": 0.1, "figure.constrained_layout.h_pad": 0.07},
+        "axes.prop_cycle": f"cycler(color={list(colours)})",
+    }
 
 
-LIGHT, DARK = _settings("#FFFFFF", "#222A35"), _settings("#14181F", "#E4E8EE")
+LIGHT = _settings("#FFFFFF", "#222A35", "#696E76", "#C8CACC", ON_LIGHT)
+DARK = _settings("#14181F", "#E4E8EE", "#A1A5AC", "#484C53", ON_DARK)
 
 
 class Theme:

@@ -111,16 +111,19 @@ class Surface:
     def draw(self, ax: Axes, window: Array) -> None:
         """Filled contours. The lower the loss, the darker the colour."""
         across, up, heights = self.grid(window)
+        ax.set(xlim=window[:, 0], ylim=window[:, 1], xlabel=self.names[0], ylabel=self.names[1])
+        ax.locator_params(nbins=6)
+        ax.apply_aspect()
         theme, known = style.Theme(ax), heights[np.isfinite(heights)]
         if len(known) and len(levels := scales.round_levels(known)) > 1:
             shades = [theme.shade(height) for height in np.linspace(0, 1, len(levels) + 1)]
             filled = ax.contourf(across, up, heights, levels, colors=shades, extend="both")
             ax.contour(filled, colors=[theme.paper], linewidths=0.6, linestyles="-", alpha=0.6)
-            style.colour_bar(ax, filled, "loss", ticks=levels, format="%.12g", extendrect=True)
+            room = 6 * ax.bbox.height / ax.figure.dpi  # six numbers fit in an inch
+            ticks = levels[:: int(np.ceil(len(levels) / room))]
+            style.colour_bar(ax, filled, "loss", ticks=ticks, format="%.12g", extendrect=True)
         if self.minimum is not None:
             ax.plot(*self.minimum, **theme.point("*", label="minimum"))
-        ax.set(xlim=window[:, 0], ylim=window[:, 1], xlabel=self.names[0], ylabel=self.names[1])
-        ax.locator_params(nbins=6)
 
 
 def _calm_points(trace: Trace) -> Array:
