@@ -1,6 +1,7 @@
 """The playgrounds run the real descent, and show it whenever a control is used."""
 
 import gc
+import io
 
 import matplotlib
 import matplotlib.pyplot as plt
@@ -10,6 +11,7 @@ import pytest
 from clocks import Clock
 from matplotlib.backend_bases import MouseEvent
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 from sklearn.datasets import make_blobs
 
 import gdlearn as gd
@@ -194,6 +196,16 @@ def test_a_frame_drawn_over_the_saved_background_is_the_same_as_a_whole_redraw(n
     trace = network.model.trace_
     drawn = [line.get_ydata() for line in network.curve.lines]
     assert_array_equal(drawn, [trace.loss, trace.validation_loss])
+
+
+def test_a_notebook_is_sent_whole_frames_so_that_a_dropped_one_leaves_no_smear(network):
+    canvas, sent = network.figure.canvas, []
+    canvas.set_image_mode = canvas.send_binary = sent.append  # the two methods that ipympl has
+    network.step(30)
+    mode, data = sent
+    assert mode == "full"
+    frame = np.asarray(Image.open(io.BytesIO(data)), float)
+    assert np.abs(frame - np.asarray(canvas.buffer_rgba())[..., :3]).mean() < 2
 
 
 def test_explain_shows_the_step_that_is_then_taken(network):

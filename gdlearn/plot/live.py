@@ -91,9 +91,9 @@ def _send(canvas: Any) -> None:
         canvas.blit()
         return
     # ipympl would send only the changed pixels, so a frame that a busy browser drops would leave
-    # a smear. Whole frames, lightly compressed, also take less time.
+    # a smear. Whole frames as JPEG also take less time than its PNG.
     image = require("PIL.Image", "plot").fromarray(np.asarray(canvas.buffer_rgba()))
-    image.convert("RGB").save(png := BytesIO(), "png", compress_level=1)
+    image.convert("RGB").save(file := BytesIO(), "jpeg", quality=93, subsampling=0)
     canvas.set_image_mode("full")
-    canvas.send_binary(png.getvalue())
+    canvas.send_binary(file.getvalue())
     canvas._force_full = True  # its own next frame must be whole too
