@@ -92,7 +92,9 @@ def compare_slopes(
     with suppress(ValueError, ArithmeticError):  # outside f's domain
         doubt = slopes.radius + _roughness(gradient, theta, jitter)[which]
         if (doubt > 0.01 * miss)[is_wrong].all():
-            nearby = theta + 0.02 * max(np.abs(theta).max(), 1.0) * (jitter[0] + np.sign(jitter[0]))
+            move = 0.02 * max(np.abs(theta).max(), 1.0) * (jitter[0] + np.sign(jitter[0]))
+            # Where a unit is dead every gradient passes, so the steeper side is taken.
+            nearby = max(theta + move, theta - move, key=lambda t: abs(gradient(t)[which]).sum())
             there = gradient(nearby)[which]
             again = _measure(f, nearby, which, there)
             again = replace(again, error=again.error + _roughness(gradient, nearby, jitter)[which])

@@ -192,6 +192,22 @@ def test_your_own_backpropagation_makes_the_steps_of_the_built_in_one(optimizer)
     assert rows[-2:] == ([3, 1] if optimizer.batch_size else [4, 4])
 
 
+def test_a_penalty_that_gdlearn_chose_is_added_to_your_own_backpropagation():
+    def backprop(layers, x, y_true):
+        (W1, b1), (W2, b2) = layers
+        o1 = np.tanh(x @ W1 + b1)
+        delta2 = (o1 @ W2 + b2 - y_true) / len(x)
+        delta1 = delta2 @ W2.T * (1 - o1**2)
+        return [(x.T @ delta1, delta1.sum(axis=0)), (o1.T @ delta2, delta2.sum(axis=0))]
+
+    settings = {"activation": "tanh", "max_steps": 9, "random_state": 0}
+    ours, own = (
+        gd.MLPRegressor(3, backprop=b, **settings).fit(*noisy_plane()) for b in (None, backprop)
+    )
+    assert own.l2_ > 0
+    assert_allclose(own.trace_.theta, ours.trace_.theta, atol=1e-9)
+
+
 @pytest.mark.parametrize(
     ("keywords", "words"),
     [

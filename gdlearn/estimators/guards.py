@@ -74,7 +74,7 @@ class GuardedActivation:
         return _call(self.own.slope, "activation.slope(h, o)", h, o)
 
 
-def guarded_backprop(backprop: Any, batch: DataLoss) -> Function:
+def guarded_backprop(backprop: Any, batch: DataLoss, adds_penalty: bool = False) -> Function:
     """The batch's loss, with its gradient from `backprop(layers, x, y_true)`."""
     wanted = "[(dW, db), ...], with one pair for each layer"
     if not callable(backprop):
@@ -91,7 +91,7 @@ def guarded_backprop(backprop: Any, batch: DataLoss) -> Function:
             name, (dW, db) = "Your backpropagation", pairs[l]
             W[:] = shaped_like(W, dW, name, f"that of W{l + 1}, as its dW")
             b[:] = shaped_like(b[0], np.ravel(db), name, f"that of b{l + 1}, as its db")
-        return g
+        return g + batch.penalty.gradient(theta) if adds_penalty and batch.penalty else g
 
     return Function(batch.loss, gradient, batch.n_rows, batch.penalty)
 

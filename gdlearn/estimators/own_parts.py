@@ -53,7 +53,8 @@ def backprop_for(dataset: Dataset, options: Options) -> Callable[[DataLoss], Obj
             "backprop would get standardized targets, but this loss works in y's own units. Set "
             "standardize=False."
         )
-    return partial(guards.guarded_backprop, options.backprop)
+    # The user's function cannot know of an l2 that gdlearn chose.
+    return partial(guards.guarded_backprop, options.backprop, adds_penalty=options.l2 is None)
 
 
 def _some_rows(y_true: Array) -> Array:

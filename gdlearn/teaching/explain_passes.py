@@ -135,6 +135,7 @@ def _loss(batch: DataLoss, theta: Array, outputs: Array) -> tuple[list[Line], st
             layers = batch.network.layers(strengths)
             row = layers[0].W[0]  # a linear model has a strength for each output
             reason = f"the {name.upper()} penalty's strength, in the units of this sheet"
+            reason += ". It acts in the update" * (name == "l1")
             lines += [Line(name, "", row if np.ptp(row) else row[0], reason)]
             total += "".join(f" + sum({term.format(l + 1)})" for l in range(len(layers)))
     L = batch._losses(theta, outputs).sum()

@@ -200,7 +200,7 @@ def _searched(
     lines += [
         Line("d", how, d, "the direction, which points downhill"),
         Line("slope", "g @ d", g @ d, "how fast L falls along d"),
-        Line("eta", "", eta, "the rate, from a search along d until L flattens enough"),
+        Line("eta", "", eta, "the rate, from a search along d"),
         Line("slope new", "", zeroed(slope, 1e6 * abs(g @ d)), "the slope along d at that rate"),
     ]
     return lines, [
