@@ -145,17 +145,7 @@ class Problem:
         has_own_loss = not guards.is_built_in(self.loss)
         own = guards.GuardedLoss(self.loss) if has_own_loss else self.loss
         loss, units = scaling.loss_for(own, dtype)
-        network = self.network
-        if isinstance(loss, BinaryCrossEntropy):  # it takes the logit, before any sigmoid
-            network = replace(network, output_activation=IDENTITY)
-
-        def objective(samples: Samples) -> DataLoss:
-            X, y_true = scaling.apply(samples.X, samples.y_true, dtype)
-            weight: Any = 1 / samples.total_weight if options.is_mean else 1.0
-            if samples.weights is not None:
-                weight = (weight * samples.weights)[:, None].astype(dtype)
-            return DataLoss(network, loss, X, y_true, len(X), weight, options.is_mean)
-
+        objective = partial(scaled_objective, self.network, loss, scaling, dtype, options.is_mean)
         held_out = held and objective(held)
         validation = objective(self.watched) if self.watched else held_out
         return Dataset(
@@ -250,3 +240,16 @@ class Problem:
                 "patience watches the loss on held-out rows, so pass X_val and y_val to fit, or "
                 "set validation_fraction too, such as validation_fraction=0.2."
             )
+
+
+def scaled_objective(
+    network: Network, loss: Loss, scaling: Scaling, dtype: Any, is_mean: bool, samples: Samples
+) -> DataLoss:
+    """The loss on these rows as the descent sees it. `loss` is the one from `scaling.loss_for`."""
+    if isinstance(loss, BinaryCrossEntropy):  # it takes the logit, before any sigmoid
+        network = replace(network, output_activation=IDENTITY)
+    X, y_true = scaling.apply(samples.X, samples.y_true, dtype)
+    weight: Any = 1 / samples.total_weight if is_mean else 1.0
+    if samples.weights is not None:
+        weight = (weight * samples.weights)[:, None].astype(dtype)
+    return DataLoss(network, loss, X, y_true, len(X), weight, is_mean)
