@@ -23,9 +23,10 @@ DAMPING = 1e-11  # the share added to H's diagonal, as repeated columns make H s
 
 def lasso_step(data: DataLoss, theta: Array, pseudo_g: Array) -> Array:
     """A d that heads for the least pseudo_g . d + d . H d / 2 within the orthant of theta."""
-    orthant, d = Orthant(data, theta, pseudo_g), np.zeros_like(theta)
-    if is_rounding(data, theta, pseudo_g):
+    d = np.zeros_like(theta)
+    if is_rounding(data, theta, pseudo_g):  # a step would only wander
         return d
+    orthant = Orthant(data, theta, pseudo_g)
     signs, is_softmax = orthant.signs * (orthant.l1 > 0), _is_softmax(data)
     if is_least_squares(data):
         c = np.ones(data.y_true.shape)
@@ -52,8 +53,8 @@ def n_active(data: DataLoss, theta: Array) -> int:
 def is_rounding(data: DataLoss, theta: Array, pseudo_g: Array) -> bool:
     """Whether the pseudo-gradient is no more than the error of computing it."""
     lengths = data.lengths[:, None]
-    terms = np.linalg.norm(lengths * theta.reshape(len(lengths), -1), axis=0)
-    targets = np.sqrt(np.sum(data.weight * data.y_true**2, axis=0))
+    terms = np.square(lengths * theta.reshape(len(lengths), -1)).sum(axis=0) ** 0.5
+    targets = (data.weight * data.y_true**2).sum(axis=0) ** 0.5
     noise = ARITHMETIC * np.finfo(theta.dtype).eps * lengths * (terms + targets)
     return bool(np.all(np.abs(pseudo_g) <= noise.ravel()))
 
@@ -73,7 +74,7 @@ def _hessian(data: DataLoss, c: Array, working: Array) -> Any:
     assert data.penalty
     column, output = np.divmod(working, c.shape[1])
     H = np.diag(data.penalty.l2[working].astype(float))
-    roots = np.broadcast_to(np.sqrt(data.weight), (len(c), 1))
+    roots = np.full((len(c), 1), np.sqrt(data.weight))
     for rows in slabs(len(c), max(len(working), data.X.shape[1])):
         A = hessian.with_ones(data, rows)[:, column] * roots[rows]
         root_c = np.sqrt(np.abs(c[rows, output]))

@@ -121,7 +121,9 @@ def l1_step(data: Objective, theta: Array) -> Array | None:
     """The same under L1. It counts only if it ends where the pseudo-gradient is 0."""
     assert hessian.is_linear(data)
     g = pseudo_gradient(data, theta, data.gradient(theta))
-    if n_active(data, theta) > MAX_ACTIVE and not is_rounding(data, theta, g):
+    if is_rounding(data, theta, g):
+        return np.zeros_like(theta)
+    if n_active(data, theta) > MAX_ACTIVE:
         return None
     d = lasso_step(data, theta, g)
     after = pseudo_gradient(data, theta + d, data.gradient(theta + d))
