@@ -173,7 +173,7 @@ class Estimator(Parameters, ABC):
         table, name = read_table("X_val", X_val), type(self).__name__
         X = match_columns("X_val", table, schema.feature_names, network.sizes[0], name)
         y_true = self._match_targets("y_val", y_val, schema, network.sizes[-1])
-        check_lengths(X, y_true)
+        check_lengths(X, y_true, "_val")
         check_index(X_val=X_val, y_val=y_val)
         return Samples(X, y_true)
 

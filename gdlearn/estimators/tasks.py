@@ -209,7 +209,7 @@ class Classifier(Estimator):
 
     def _match_targets(self, name: str, y: Any, schema: Schema, n_outputs: int) -> Array:
         assert schema.classes is not None
-        return labels.one_hot(labels.read_labels(y, name), schema.classes)
+        return labels.one_hot(labels.read_labels(y, name), schema.classes, name)
 
     def _weigh(
         self, samples: Samples, watched: Samples | None, schema: Schema

@@ -97,7 +97,7 @@ def class_numbers(labels: Array, classes: Array) -> Array:
     return np.array([where.get(label, -1) for label in labels.tolist()], dtype=np.intp)
 
 
-def one_hot(labels: Array, classes: Array) -> Array:
+def one_hot(labels: Array, classes: Array, name: str = "y") -> Array:
     """Booleans shaped (rows, classes). Two classes need one column only: the second one's."""
     if len(labels) * len(classes) > MAX_CELLS:
         raise ValueError(
@@ -108,8 +108,8 @@ def one_hot(labels: Array, classes: Array) -> Array:
     if k.min() < 0:
         row = int(k.argmin())
         raise ValueError(
-            f"y has the label {labels[row : row + 1].tolist()[0]!r} in row {row}, which is not "
-            f"among the model's classes {classes.tolist()[:20]}. List them all in classes= at "
+            f"{name} has the label {labels[row : row + 1].tolist()[0]!r} in row {row}, which is "
+            f"not among the model's classes {classes.tolist()[:20]}. List them all in classes= at "
             "the first partial_fit, or fit afresh."
         )
     targets: Array = k[:, None] == np.arange(len(classes) == 2, len(classes))

@@ -77,12 +77,12 @@ def match_columns(
     return table.values
 
 
-def check_lengths(X: Array, y: Array) -> None:
+def check_lengths(X: Array, y: Array, suffix: str = "") -> None:
     if len(X) != len(y):
         hint = " X may need transposing." if X.shape[1] == len(y) else ""
         raise ValueError(
-            f"X has {len(X)} rows and y has {len(y)}: inconsistent numbers of samples. "
-            f"Give one target for each row.{hint}"
+            f"X{suffix} has {len(X)} rows and y{suffix} has {len(y)}: inconsistent numbers of "
+            f"samples. Give one target for each row.{hint}"
         )
 
 
