@@ -174,7 +174,9 @@ class Problem:
         if self._chooses_l2 and not self.network.is_linear:
             return self._with_l2(self._network_l2())
         if self._chooses_l2 and self.dataset.separating_columns:
-            return self._with_l2(1 / self._split[0].total_weight if self.options.is_mean else 1.0)
+            train = self._split[0]
+            n_rows = max(train.total_weight, len(train.X))  # weights that sum to 1 are not one row
+            return self._with_l2((1 if self.options.is_mean else train.total_weight) / n_rows)
         return self._with_l2(self.options.l2)
 
     def _network_l2(self) -> float:
