@@ -9,9 +9,12 @@ import numpy as np
 from gdlearn.activations import ACTIVATIONS, Activation
 from gdlearn.estimators.base import Estimator
 from gdlearn.estimators.guards import GuardedActivation, is_built_in
+from gdlearn.estimators.problem import scaled_objective
+from gdlearn.estimators.samples import Samples
 from gdlearn.estimators.tasks import Classifier, Regressor
-from gdlearn.inputs.tables import read_table
+from gdlearn.inputs.tables import check_index, check_lengths, read_table
 from gdlearn.network import Network, forward
+from gdlearn.shortcuts.chunks import in_chunks
 from gdlearn.support.settings import choice, count
 from gdlearn.support.types import Array
 from gdlearn.training import recipe
@@ -30,6 +33,23 @@ class MLP(Estimator):
     def activations(self, X: Any) -> list[Array]:
         """Each hidden layer's outputs for these rows, shaped (rows, units)."""
         return forward(self._fitted.layers(), self._read_features(read_table("X", X)))[1][1:-1]
+
+    def gradients(self, X: Any, y: Any) -> list[tuple[Array, Array]]:
+        """Each layer's (dL/dW, dL/db) on these rows, as the descent sees them.
+
+        So they are those of the standardized network. A penalty's part is left out, since it
+        could hide a gradient that vanishes.
+        """
+        fit, features = self._fitted, self._read_features(read_table("X", X))
+        y_true = self._match_targets("y", y, fit.schema, fit.network.sizes[-1])
+        check_lengths(features, y_true)
+        check_index(X=X, y=y)
+        samples, _ = self._weigh(Samples(features, y_true), None, fit.schema)
+        loss, _ = fit.scaling.loss_for(self._design(self.n_features_in_, y_true)[1], float)
+        is_mean = self.reduction == "mean"
+        data = scaled_objective(fit.network, loss, fit.scaling, float, is_mean, samples)
+        g = in_chunks(data).gradient(fit.state.result()[0].astype(float))
+        return [(dL_dW, dL_db[0]) for dL_dW, dL_db, _ in fit.network.layers(g)]
 
     @property
     def coefs_(self) -> list[Array]:
