@@ -127,7 +127,7 @@ def _with_rate(
     if isinstance(rule, GradientDescent) and how and not rule.momentum:
         kept, how, rate = [], "-eta * {g}", "eta"
     for key in kept:
-        steps += [(f"old {key} {{w}}", "", old.memory[key], "from the step before, or 0 at first")]
+        steps += [(f"old {key} {{w}}", "", old.memory[key], "what the rule remembers so far")]
     if isinstance(rule, GradientDescent) and how and rule.momentum:
         term = rule.momentum * old.memory["velocity"]
         steps += [("momentum term {w}", "{momentum} * old velocity {w}", term, "what carries over")]
