@@ -47,7 +47,7 @@ KEYWORDS = """
     l1: adds l1 times the weights' sizes, which sets some of them to exactly 0.
     standardize: descend on standardized data. All that you give or read stays in your units.
     init: the start. Linear: coefficients, then the intercept. Network: [(W, b), ...]. Or a name:
-        "xavier", "he", "normal" or "zeros".
+        "xavier", "he", "normal", "zeros" or, for a network, "additive".
     max_steps, max_epochs, target_loss: stop at whichever comes first.
     tol: the relative distance from the minimum that counts as converged. 0 turns the test off.
     check_every: steps between checks of the loss on all rows. None is once an epoch.

@@ -35,8 +35,13 @@ def first_theta(
     """The start, in the descent's units. Unless `init` says otherwise, a linear model's is 0."""
     network, init = data.network, options.init
     theta = np.zeros(network.n_parameters, data.X.dtype)
-    if isinstance(init, str):
-        variance = VARIANCES[choice("init", init, VARIANCES, "the weights themselves")]
+    names = [*VARIANCES, *["additive"] * (not network.is_linear)]
+    name = isinstance(init, str) and choice("init", init, names, "the weights themselves")
+    if name == "additive":
+        randomize(theta, data, rng)
+        one_feature_each(theta, data)
+    elif name:
+        variance = VARIANCES[name]
         for W, b, _ in network.layers(theta):
             W += rng.normal(0, sqrt(variance(*W.shape)), W.shape)
             b += rng.normal(0, init == "normal", b.shape)
@@ -91,6 +96,21 @@ def spread_first_layer(theta: Array, network: Network, rng: np.random.Generator)
     b[:] = rng.uniform(-length, length, b.shape) * log10(n_units)
     if not isinstance(f, Sigmoid | Tanh):  # it has no bound, so its outputs grow with the length
         following.W[:] /= max(length, 1)
+
+
+def one_feature_each(theta: Array, data: DataLoss) -> None:
+    """An additive model's start: each unit of the first layer is a step along a single feature.
+
+    A feature's steps lie at its quantiles, so their weighted sum can follow any curve of it.
+    Units that mix all features would first have to find the one along which y ripples.
+    """
+    (W, b, _), *_, last = data.network.layers(theta)
+    W[:], last.W[:] = 0, 0
+    for j, column in enumerate(data.X.T[: b.size]):
+        units = np.arange(j, b.size, len(W))
+        centres = np.quantile(column, (np.arange(len(units)) + 0.5) / len(units))
+        slope = len(units) / (column.std() or np.inf)  # each step ends about where the next begins
+        W[j, units], b[0, units] = slope, -slope * centres
 
 
 def read_init(init: Any, network: Network) -> Array:
