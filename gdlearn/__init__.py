@@ -33,6 +33,7 @@ from gdlearn.teaching.gradient_check import (
     check_gradient,
     check_loss,
 )
+from gdlearn.teaching.suspects import Finding
 from gdlearn.teaching.sweep import Sweep, sweep
 from gdlearn.teaching.worksheet import Worksheet
 from gdlearn.trace import Trace
@@ -58,6 +59,7 @@ __all__ = [
     "Diagnosis",
     "DivergenceError",
     "ExponentialDecay",
+    "Finding",
     "GradientReport",
     "Huber",
     "InverseTimeDecay",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,15 +21,46 @@ MOST_PER_ARRAY = 20  # entries of theta, or of each W and b, that are probed
 POINTS = np.concatenate([-np.geomspace(8, 0.02, 15), np.geomspace(0.02, 8, 15)])
 
 
+class WrongDerivativeError(ValueError):
+    """Its arguments are the derivative's name, such as "loss.gradient", and the report on it."""
+
+    def __str__(self) -> str:
+        name, found = self.args
+        return (
+            f"{name} does not match finite differences.\n{found}\nIf you mean to train "
+            f"with it all the same, set {name.partition('.')[0]}.surrogate = True."
+        )
+
+
+@dataclass(frozen=True)
+class ByDifferences:
+    """A user's loss or activation, with its derivative measured in place of the given one."""
+
+    own: Any
+
+    def value(self, *arrays: Array) -> Any:
+        return self.own.value(*arrays)
+
+    def slope(self, h: Array, o: Array) -> Any:
+        return central_difference(lambda t: self.value(h + t), np.zeros(1), np.ones(1))
+
+    def gradient(self, y_pred: Array, y_true: Array) -> Any:
+        def row_losses(t: Array) -> Any:  # a row's outputs may act together, as under softmax
+            return np.sum(self.value(y_pred + t, y_true), axis=1)
+
+        axes = np.eye(y_pred.shape[1])
+        return np.column_stack([central_difference(row_losses, 0 * v, v) for v in axes])
+
+    def __repr__(self) -> str:
+        return f"ByDifferences({type(self.own).__name__})"
+
+
 def require_right(name: str, own: Any, check: Callable[[], GradientReport | None]) -> None:
     """Raise if `check` finds the derivative `name` wrong, unless `own` is marked as a surrogate."""
     found = None if getattr(own, "surrogate", False) else check()
     # An approximation, such as the user's own finite differences, is good enough to train with.
     if found is not None and not found.ok and not _is_close(found.given, found.expected):
-        raise ValueError(
-            f"{name} does not match finite differences.\n{found}\nIf you mean to train "
-            f"with it all the same, set {name.partition('.')[0]}.surrogate = True."
-        )
+        raise WrongDerivativeError(name, found)
 
 
 def _is_close(given: Array, expected: Array) -> bool:

@@ -1,98 +1,159 @@
 """What stands in a descent's way, and what to change."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from math import isfinite
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from math import inf, sqrt
 from textwrap import fill
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from gdlearn.curvature import best_rate_and_momentum
-from gdlearn.estimators.base import Estimator, check_model
+from gdlearn.estimators.base import check_model
+from gdlearn.estimators.functions import FunctionProblem
+from gdlearn.estimators.options import Options
 from gdlearn.least_squares import is_least_squares
-from gdlearn.network import backward, forward
+from gdlearn.line_search import LineSearch
+from gdlearn.optimizers import BatchGD
+from gdlearn.shortcuts.chunks import in_chunks
 from gdlearn.support.arrays import rms
 from gdlearn.support.text import table
+from gdlearn.support.types import Array
 from gdlearn.teaching import findings
-from gdlearn.teaching.findings import Finding
+from gdlearn.teaching.suspects import Finding, wild_cells
+from gdlearn.teaching.trials import LONG, SHORT, Trials, in_words, with_fix
+from gdlearn.training import messages
+from gdlearn.training.setup import Setup
 
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-SAMPLE = 2000  # rows on which a network's units are examined
+TRIAL_ROWS, FIGURE_ROWS = 1000, 50_000  # at most. A wide table or a large network gets fewer
 
 
 @dataclass(frozen=True, repr=False)
 class Diagnosis:
     """Figures are for the data as the descent sees them, and None where they are not known.
 
-    max_learning_rate: the largest stable rate at the optimizer's momentum. It is exact for
-        least squares, and for other models holds near the present weights only.
+    findings: what is wrong, each with a fix that was tried.
+    tried: the loss that each trial reached, and its steps.
+    max_learning_rate: the largest stable rate at the optimizer's momentum, or of plain descent
+        for a rule with no rate. Except for least squares it holds near the present weights only.
     condition_number: the greatest curvature over the least, for least squares.
     best_learning_rate, best_momentum: the fastest pair for batch descent on least squares.
-    gradient_sizes: the root mean square of each layer's dL/dW.
+    gradient_sizes: the root mean square of each layer's dL/dW, without the penalty's part.
+    notes: what is worth knowing, and needs no change.
     """
 
-    max_learning_rate: float | None
-    condition_number: float | None
-    best_learning_rate: float | None
-    best_momentum: float | None
-    gradient_sizes: list[float]
     findings: list[Finding]
+    tried: dict[str, tuple[float, int]]
+    notes: list[str]
+    momentum: float
+    max_learning_rate: float | None
+    gradient_sizes: list[float]
+    condition_number: float | None = None
+    best_learning_rate: float | None = None
+    best_momentum: float | None = None
 
     def __repr__(self) -> str:
-        near = " (near these weights)" * (self.condition_number is None)
-        figures = {
-            f"largest stable rate{near}": self.max_learning_rate,
-            "condition number": self.condition_number,
-            "best momentum": self.best_momentum,
-            "best rate at that momentum": self.best_learning_rate,
-        }
-        rows = [[name, f"{x:.6g}"] for name, x in figures.items() if x is not None]
-        if len(self.gradient_sizes) > 1:
-            rows.append(
-                ["gradient size by layer", ", ".join(f"{x:.3g}" for x in self.gradient_sizes)]
-            )
-        words = [
-            fill(f"- {finding.message}", 96, subsequent_indent="  ") for finding in self.findings
-        ]
-        return "\n".join([table(rows, n_left=2), *(words or ["Nothing is in the way."])]).lstrip()
+        near, rows = " near these weights" * (self.condition_number is None), []
+        if limit := self.max_learning_rate:
+            rows += [[f"largest stable rate at momentum {self.momentum:g}{near}", f"{limit:.6g}"]]
+        if (beta := self.best_momentum) is not None:
+            words = f"{beta:.6g}" if beta < 0.9999 else f"1 - {1 - beta:.2g}"
+            rows += [["condition number", f"{self.condition_number:.6g}"]]
+            rows += [["best momentum, which raises the stable rate", words]]
+            rows += [["best rate at that momentum", f"{self.best_learning_rate:.6g}"]]
+        if len(sizes := self.gradient_sizes) > 1:
+            rows += [["gradient size by layer", ", ".join(f"{size:.3g}" for size in sizes)]]
+        texts = [*self.notes, *(finding.message for finding in self.findings)]
+        lines = [table(rows, 2), *(fill(f"- {x}", 96, subsequent_indent="  ") for x in texts)]
+        if not self.findings:
+            rows = [[x, f"{loss:.3g}", f"{steps:,}"] for x, (loss, steps) in self.tried.items()]
+            lines += [
+                "No finding: no change did clearly better, or its gain failed on held-out rows."
+            ]
+            lines += [table([["tried", "loss", "steps"], *rows])]
+        return "\n".join(lines).lstrip()
 
 
-def diagnose(model: Estimator, X: ArrayLike, y: ArrayLike) -> Diagnosis:
-    """Examine a model at its start, or at its present weights if it is fitted. It is unchanged."""
-    problem = check_model(model)._problem(X, y, resume=True)
-    setup, state = problem.begin()
-    assert setup.dataset
-    dataset, theta, job = setup.dataset, state.result()[0], findings.Case(problem, setup, state)
-    data, kappa, rate, momentum = dataset.train, None, None, None
-    if is_least_squares(data):
-        spectrum = dataset.least_squares.spectrum
-        kappa = spectrum.condition_number
-        rate, momentum = best_rate_and_momentum(spectrum.lambda_min, spectrum.lambda_max)
+@np.errstate(all="ignore")
+def diagnose(model: Any, X: Any, y: Any = None, **keywords: Any) -> Diagnosis:
+    """Find what holds a run back, by trying changes on it. The model is left as it is.
 
-    with np.errstate(all="ignore"):
-        limit = setup.stable_rate(theta)
-        limit = limit if limit and isfinite(limit) else None
-        loss, g = setup.objective.loss_and_gradient(theta)
-        layers = data.network.layers(theta)
-        sizes = [rms(W) for W, _, _ in data.network.layers(g)]
-        # Near the end of a good fit, units saturate and gradients shrink as a matter of course.
-        is_under_way = state.reason != "converged" and loss > 0.2 * dataset.baseline
-        found = [
-            *findings.rate(job, limit, loss, is_under_way),
-            *findings.penalty(job, loss),
-            *findings.columns(job),
-            *findings.separation(job),
-            *findings.overfitting(job),
-            *findings.symmetry(layers),
-        ]
-        if is_under_way and not data.network.is_linear:
-            batch = data.on(np.random.default_rng(0).permutation(data.n_rows)[:SAMPLE])
-            h, o = forward(layers, batch.X)
-            dL_dy = data.loss_function.gradient(o[-1], batch.y_true)
-            deltas = backward(layers, h, o, dL_dy, data.network.layers(0 * theta))
-            found += [*findings.units(layers, h, o), *findings.vanishing(deltas[::-1])]
-    return Diagnosis(limit, kappa, rate, momentum, sizes, found)
+        diagnose(model, X, y)             with `fit`'s sample_weight, X_val and y_val
+        diagnose(f, start, optimizer)     with `minimize`'s keywords
+
+    A fitted model is judged by its present weights, and an unfitted one by a trial run.
+    """
+    if callable(model) and not isinstance(model, type):
+        trials = Trials(FunctionProblem.of(model, X, keywords.pop("optimizer", y), **keywords))
+        now = trials.run({}, LONG)
+        found = findings.wrong_derivative(trials, now) or findings.underfitting(trials, now)
+        return _report(trials, found, [], now.setup, trials.problem.start)
+
+    fit = vars(check_model(model)).get("_fit")
+    model = with_fix(
+        model, {"random_state": fit.seed if fit else deepcopy(model.random_state) or 0}
+    )
+    fit = fit if fit and _is_up_to_date(fit, model) else None
+    problem = (model._as(fit) if fit else model)._problem(X, y, resume=bool(fit), **keywords)
+    problem, n, size = problem.changed(), len(problem.samples.X), problem.network.n_parameters
+    # A Hessian takes rows * size * min(rows, size) multiplications, and Lanczos 40 gradients.
+    exact = max(SHORT / size**2, sqrt(SHORT / size))
+    most = int(np.clip(exact if problem.network.is_linear else LONG / 40 / size, 50, FIGURE_ROWS))
+    column, wild = wild_cells(problem.samples)
+    trials = Trials.on_sample(problem, model, min(most, TRIAL_ROWS), wild)
+    whole = Trials.on_sample(problem, model, most, wild).changed({})
+    setup, start = whole.begin()
+
+    # A fit that was cut short, or fed in parts, says little about its keywords.
+    cut_short = ["callback", "interrupted"] + ["max_epochs"] * (model.max_epochs is None)
+    if fit and fit.state.reason not in cut_short:
+        trials.tried[in_words({})] = trials.outcome(setup, fit.state, fit.theta)
+    now, weights = trials.run({}, LONG), keywords.get("sample_weight", 1)
+    numbers = np.flatnonzero(weights) if np.ndim(weights) else np.arange(n)  # the user's own
+    found = (
+        findings.wrong_derivative(trials, now)
+        or findings.wild_cell(trials, now, column, wild, numbers)
+        or findings.underfitting(trials, now)
+        or findings.overfitting(trials, now)
+    )
+    notes = [f"The trials took {len(trials.rows.X):,} of the rows."] * (len(trials.rows.X) < n)
+    l2 = fit.l2 if fit else setup.dataset.l2 * (n <= most)
+    if setup.dataset.separating_columns:
+        found.append(findings.separable(trials, now, messages.separation(setup.dataset)))
+    elif l2 and model.l2 is None and problem.network.is_linear:
+        notes.append(f"{messages.separation(problem.dataset)} The fit therefore uses l2_={l2:.3g}.")
+    theta = whole.scaling.from_user(whole.network, fit.theta) if fit else start.theta
+    return _report(trials, found, notes, setup, theta.astype(start.theta.dtype))
+
+
+def _is_up_to_date(fit: Any, model: Any) -> bool:
+    """False if the keywords have changed since the fit, as they have before one that diverged."""
+    network = model._network(fit.network.sizes[0], fit.network.sizes[-1])
+    network = Options.of(model, is_partial=False).sized(network)
+    same = [
+        replace(network, output_activation=fit.network.output_activation) == fit.network,
+        model.optimizer == (None if fit.is_default_optimizer else fit.optimizer),
+        (model.l2 or 0) == (0 if fit.is_default_l2 else fit.l2),
+        model.standardize == fit.scaling.is_on,
+    ]
+    return all(same)
+
+
+def _report(
+    trials: Trials, found: list[Finding], notes: list[str], setup: Setup, theta: Array
+) -> Diagnosis:
+    dataset, sizes = setup.dataset, []
+    exact: tuple[float, ...] = ()
+    tried = {"ignoring X" if dataset else "the start": (trials.baseline, 0)}
+    tried |= {name: (outcome.loss, outcome.state.step) for name, outcome in trials.tried.items()}
+    rule = BatchGD(1) if isinstance(setup.optimizer, LineSearch) else setup.optimizer
+    limit = replace(setup, optimizer=rule).stable_rate(theta) or inf
+    if dataset:
+        data = replace(dataset.train, penalty=None)
+        sizes = [rms(W) for W, _, _ in data.network.layers(in_chunks(data).gradient(theta))]
+        is_fair = data.n_rows >= min(len(trials.problem.samples.X) / 2, 10 * data.X.shape[1])
+        if is_least_squares(data) and is_fair:  # too small a sample has other eigenvalues
+            least, greatest, _ = dataset.least_squares.spectrum
+            exact = greatest / least, *best_rate_and_momentum(least, greatest)
+    momentum = getattr(rule, "momentum", 0)
+    return Diagnosis(found, tried, notes, momentum, limit if limit < inf else None, sizes, *exact)

@@ -1,195 +1,167 @@
-"""The troubles that `diagnose` knows. Each function yields a finding if its trouble is there."""
+"""Findings: the suspects whose fix does clearly better in a trial."""
 
 from collections.abc import Iterator
-from itertools import pairwise
-from typing import Any, NamedTuple
+from math import inf
+from typing import Any
 
 import numpy as np
 
-from gdlearn.activations import ReLU, Sigmoid, Tanh
-from gdlearn.estimators.problem import Problem
-from gdlearn.estimators.scaling import Moments
-from gdlearn.least_squares import is_least_squares
-from gdlearn.network import Layer
+from gdlearn.estimators.derivatives import ByDifferences, WrongDerivativeError
+from gdlearn.estimators.standardizing import WILD_SHARE
+from gdlearn.support.text import some
 from gdlearn.support.types import Array
+from gdlearn.teaching import suspects
+from gdlearn.teaching.suspects import Finding
+from gdlearn.teaching.trials import HUGE, LONG, SHORT, Fix, Outcome, Trials, in_words
 from gdlearn.training import messages
-from gdlearn.training.state import TrainingState
+
+# A fix counts if it wins this share of all that it gains on the baseline. Networks differ by
+# luck alone, and a linear model may well have been chosen for its simplicity.
+SHARE, NETWORK_SHARE, OTHER_MODEL_SHARE = 0.03, 0.15, 0.5
+POOR = 0.85  # of the baseline: a model with a higher loss has learnt little
+MISSED_SHARE = 0.2  # of held-out rows, predicted worse than the baseline does on average
+LEAST_ROWS = 24  # of fewer, a held-out third says too little
 
 
-class Case(NamedTuple):
-    problem: Problem
-    setup: Any
-    state: TrainingState
+def is_better(trials: Trials, before: Outcome, after: Outcome, share: float = 0) -> bool:
+    share = share or (NETWORK_SHARE if before.setup.is_network else SHARE)
+    least = SHARE * abs(trials.baseline) if trials.model else 0.0
+    return before.loss - after.loss > max(share * abs(trials.baseline - after.loss), least)
 
 
-class Finding(NamedTuple):
-    kind: str
-    message: str
-
-
-def rate(job: Case, limit: float | None, loss: float, is_under_way: bool) -> Iterator[Finding]:
-    eta, is_quadratic = (
-        job.setup.optimizer.rate(job.state.step),
-        is_least_squares(job.setup.dataset.train),
+def measured(suspect: Finding, before: Outcome, after: Outcome) -> Finding:
+    advice = in_words(suspect.fix) if suspect.fix else "leaving such rows out"
+    now = f"against {before.loss:.3g} after {before.state.step:,} now"
+    return suspect._replace(
+        message=f"{suspect.message} Try {advice}: the loss after {after.state.step:,} steps is "
+        f"then {after.loss:.3g}, {now if before.loss < inf else 'where it now diverges'}."
     )
-    if job.problem.options.optimizer is None or job.setup.optimizer.learning_rate is None:
+
+
+def underfitting(trials: Trials, now: Outcome) -> list[Finding]:
+    """Try each suspect's fix, until the model has learnt something. The best one is given."""
+    best, found, problem = now, [], trials.problem
+    own = vars(trials.model) if trials.model else vars(problem) | vars(problem.stopping)
+    for suspect in _suspects(trials, now):
+        fix = {name: x for name, x in suspect.fix.items() if repr(own.get(name, "")) != repr(x)}
+        after = trials.run(fix, _work(suspect))
+        is_clear = is_better(trials, best, after, OTHER_MODEL_SHARE * ("model" in fix))
+        if suspect.kind == "symmetric_weights" or (is_clear and _is_real(trials, suspect, now)):
+            best, found = after, [measured(suspect._replace(fix=fix), now, after)]
+            if after.loss < trials.baseline * (POOR if trials.model else 1):
+                break
+    if now.loss < inf or (found and found[0].kind == "rate_too_high"):
+        return found
+    if found and now.setup.optimizer.learning_rate:  # a lower rate may stop the divergence too
+        rate = suspects.in_the_rate(now, trials.with_best_rate({}))
+        if (after := trials.run(rate.fix)).loss < inf:
+            found.insert(is_better(trials, after, best), measured(rate, now, after))
+    return found or [Finding("diverged", messages.divergence(now.setup, now.state)[0], {})]
+
+
+def _suspects(trials: Trials, now: Outcome) -> Iterator[Finding]:
+    """The most particular cause comes first."""
+    seen = list(suspects.in_the_setup(trials)) if trials.model else []
+    is_done = trials.model and not is_better(trials, now, now._replace(losses=np.zeros(1)))
+    if (
+        now.state.reason == "target_loss"
+        or now.state.check.loss < -HUGE
+        or (is_done and now.loss < inf)
+    ):
+        yield from [suspect for suspect in seen if suspect.kind == "symmetric_weights"]
         return
-    # A run that has been thrown onto a flat part of the loss finds no limit there.
-    is_thrown = loss > 2 * max(job.state.first_loss, job.setup.dataset.baseline) > 0
-    if is_thrown and not is_quadratic and (limit is None or eta <= 2 * limit):
-        yield Finding(
-            "rate_too_high",
-            f"The loss is {loss / job.state.first_loss:.3g} times what it was at the start, so the "
-            f"steps overshoot. Try learning_rate={eta / 10:.2g}.",
-        )
-        return
-    if limit is None:
-        return
-    steps_in_epoch = job.setup.dataset.train.n_rows / job.setup.batch_size
-    is_constant = not callable(job.setup.optimizer.learning_rate)
-    # A network in training hovers at its limit, so only a clear excess means anything.
-    if eta > limit * (1 if is_quadratic else 2):
-        safe = (
-            limit / 2
-            if job.setup.is_full_batch or not is_quadratic
-            else messages.safe_rate(job.setup, job.setup.dataset)
-        )
-        yield Finding(
-            "rate_too_high",
-            f"The learning rate {eta:g} is above the largest stable rate, {limit:.6g}, so the "
-            f"steps overshoot. Try learning_rate={safe * 0.9:.2g}.",
-        )
-    elif is_quadratic and job.setup.batch_size == 1 and eta > _one_row_limit(job):
-        yield Finding(
-            "rate_too_high",
-            f"The learning rate {eta:g} suits the average row, but single rows overshoot. "
-            f"Try learning_rate={messages.safe_rate(job.setup, job.setup.dataset) / 2:.2g}.",
-        )
-    elif eta * steps_in_epoch < limit / 1000 and is_constant and is_under_way:
-        yield Finding(
-            "rate_too_low",
-            f"The learning rate {eta:g} is under a thousandth of the largest stable rate, so the "
-            f"descent crawls. Try learning_rate={limit / 10 / min(steps_in_epoch, 10):.2g}.",
-        )
+    yield from seen
+    if now.state.reason != "converged":
+        if getattr((trials.model or trials.problem).optimizer, "learning_rate", None):
+            fix = trials.with_best_rate({})
+            if seen:  # its fix may need another rate as well
+                both = trials.with_best_rate(seen[0].fix)
+                if is_better(trials, trials.run(fix), trials.run(both)):
+                    yield seen[0]._replace(fix=both)
+            yield suspects.in_the_rate(now, fix)
+        yield from suspects.in_the_method(trials, now)
+    if trials.model:
+        yield from suspects.in_the_model(trials)
 
 
-def _one_row_limit(job: Case) -> float:
-    """The rate above which a one-row step, on average, moves theta further from the optimum."""
-    lengths = job.setup.dataset.row_lengths_squared()
-    return float(2 * (1 - job.setup.optimizer.momentum) * lengths.sum() / (lengths @ lengths))
+def _work(suspect: Finding) -> float:
+    return LONG if suspect.kind in ("model_too_simple", "too_few_steps") else SHORT
 
 
-def columns(job: Case) -> Iterator[Finding]:
-    data, names = job.setup.dataset.train, job.problem.schema.feature_names
-    if not job.problem.options.standardize:
-        _, mean, variance = Moments.of("X", data.X, None, centre=True)
-        scale = np.sqrt(variance)
-        # Within an order of magnitude or so of the bias's constant 1, a column does no harm.
-        size, varies = np.abs(data.X).max(axis=0), (data.X[0] != data.X).any(axis=0)
-        is_odd = varies & ((scale > 10) | (np.abs(mean) > 10) | (size < 0.01))
-        if is_odd.any():
-            described = "; ".join(
-                f"column {names[j] if names else int(j)!r} has mean {mean[j]:.4g} and "
-                f"deviation {scale[j]:.4g}"
-                for j in np.flatnonzero(is_odd)[:4]
-            )
-            yield Finding(
-                "unscaled_features",
-                f"The features are unscaled: {described}. No one rate suits all the weights and "
-                "the bias. Set standardize=True.",
-            )
-            return
-    if data.network.is_linear and job.problem.options.optimizer and job.state.reason != "converged":
-        kappa = job.setup.dataset.least_squares.spectrum.condition_number
-        is_plain = getattr(job.setup.optimizer, "momentum", 1) < 0.5
-        if kappa > (1e3 if is_plain else 1e8):
-            advice = "Drop or combine such columns, or set l2."
-            if kappa <= 1e8:
-                advice = "Add momentum, or leave optimizer=None to have it tuned."
-            yield Finding(
-                "ill_conditioned",
-                f"The problem is ill-conditioned (condition number {kappa:.3g}): some columns "
-                f"nearly repeat others, which makes a long, narrow valley. {advice}",
-            )
+def _is_real(trials: Trials, suspect: Finding, now: Outcome) -> bool:
+    """Whether a gain is more than rows learnt by heart. Where it may not be, held-out rows tell."""
+    is_larger = suspect.kind == "model_too_simple"
+    is_poor = now.loss > POOR * trials.baseline
+    if not trials.model or len(trials.rows.X) < LEAST_ROWS:
+        return is_poor or not is_larger
+    is_repair = is_poor or suspect.fix.keys() & {"init", "standardize", "activation"}
+    is_convex = trials.rows is trials.problem.samples and not now.setup.is_network
+    if not is_larger and (is_repair or (is_convex and "strong" not in suspect.kind)):
+        return True
+    other = trials.held_out
+    before, after = other.run({}, LONG), other.run(suspect.fix, _work(suspect))
+    gains = before.losses - after.losses
+    is_chance = gains.sum() < 1.5 * gains.std() * np.sqrt(len(gains))  # in standard errors
+    return is_better(other, before, after, SHARE) and not is_chance
 
 
-def separation(job: Case) -> Iterator[Finding]:
-    if job.setup.dataset.separating_columns:
-        yield Finding(
-            "separable",
-            "The classes are separable, wholly or in part, so the coefficients grow without end. "
-            "Set l2=1e-3 for a finite optimum.",
-        )
+def overfitting(trials: Trials, now: Outcome) -> list[Finding]:
+    """The validation loss of one run shows what early stopping would have kept."""
+    dataset: Any = now.setup.dataset
+    fix: Fix = {} if dataset.validation else {"validation_fraction": 0.3}
+    # A sample of the rows would overfit where the whole table does not.
+    can_hold_out = trials.rows is trials.problem.samples and len(trials.rows.X) >= LEAST_ROWS
+    if dataset.held_out or (fix and not can_hold_out):
+        return []
+    setup: Any
+    setup, state, *_ = trials.run(fix, LONG)
+    trace, rows = state.trace(n_rows=1), setup.dataset.validation
+    loss, best = trace.validation_loss, trace.validation_loss.argmin()
+    if not loss[-1] - loss[best] > NETWORK_SHARE * min(loss[0], trials.baseline):
+        return []
+    # One confident mistake can double a held-out loss, so many rows must be badly predicted.
+    losses = rows.loss_function.value(rows.predict(state.estimate), rows.y_true).sum(axis=1)
+    usual = setup.dataset.baseline / np.sum(setup.dataset.train.weight * np.ones((setup.n_rows, 1)))
+    if fix and np.mean(losses > usual) <= MISSED_SHARE:
+        return []
+    records = np.flatnonzero(loss == np.minimum.accumulate(loss))
+    fix |= {"patience": 2 * int(np.diff(records).max(initial=10))}
+    advice = f"Try {in_words(fix)}: it keeps the weights of step {trace.step[best]:,}"
+    result = f"a held-out loss of {loss[best]:.3g}, against {loss[-1]:.3g} at the end"
+    return [Finding("overfitting", f"The model is overfitting. {advice}, with {result}.", fix)]
 
 
-def penalty(job: Case, loss: float) -> Iterator[Finding]:
-    l2 = job.problem.options.l2
-    if l2 and job.state.step and 0.95 < loss / (job.setup.dataset.baseline or 1) < 1.05:
-        yield Finding(
-            "l2_too_strong",
-            f"The model does no better than ignoring X, and l2={l2:g} may be what holds its "
-            f"weights at zero. Try l2={l2 / 100:.2g}.",
-        )
+def wild_cell(trials: Trials, now: Outcome, j: int, rows: Array, numbers: Array) -> list[Finding]:
+    """These rows are far out in column j of [X, y]. `numbers` are the user's for all rows."""
+    if not 0 < len(rows) <= WILD_SHARE * len(numbers) + 1:
+        return []
+    cells = np.hstack(trials.problem.samples.rows(rows)[:2])[:, j]
+    tame = trials.rows.rows(~np.isin(np.hstack(trials.rows[:2])[:, j], cells))
+    clean, dataset = Trials(trials.problem, trials.model, tame, tame), trials.changed({}).dataset
+    before, after = clean.outcome(*now[:3]), clean.run({})
+    name = f"Column {dataset.column_name(j)}" if j < tame.X.shape[1] else "y"
+    where = some([f"{x:g} in row {i}" for x, i in zip(cells, numbers[rows], strict=True)], 3)
+    cause = f"{name} has a wild cell, which spoils the fit to the other rows: {where}."
+    found = Finding("wild_cell", cause, {}, tuple(numbers[rows].tolist()))
+    return [measured(found, before, after)] if is_better(clean, before, after) else []
 
 
-def overfitting(job: Case) -> Iterator[Finding]:
-    if job.setup.dataset.validation is None or not job.state.step or job.setup.dataset.held_out:
-        return
-    trace = job.problem.trace(job.state)
-    held_out = np.where(np.isnan(trace.validation_loss), np.inf, trace.validation_loss)
-    best, last = int(held_out.argmin()), held_out[-1]
-    # Near zero, a rise by any factor is harmless: it must also matter beside the first loss.
-    has_risen = last > 1.2 * held_out[best] and last - held_out[best] > 0.05 * held_out[0]
-    if np.isfinite(last) and has_risen and trace.loss[-1] < trace.loss[best]:
-        yield Finding(
-            "overfitting",
-            f"The model is overfitting: the validation loss was lowest, {held_out[best]:.4g}, at "
-            f"step {trace.step[best]}, and has risen to {last:.4g} while the training loss fell. "
-            "Set patience=20 to keep the best weights, or set l2, or use fewer units.",
-        )
+def wrong_derivative(trials: Trials, now: Outcome) -> list[Finding]:
+    problem = trials.changed({})
+    try:
+        problem.check_derivatives(problem.begin()[1])
+    except WrongDerivativeError as error:
+        name, report = error.args
+        keyword, _, method = name.partition(".")
+        fix = {keyword: ByDifferences(getattr(trials.model, keyword)) if method else None}
+        cause = f"The check of {name} fails. {report.message}"
+        return [measured(Finding("wrong_derivative", cause, fix), now, trials.run(fix))]
+    return []
 
 
-def symmetry(layers: list[Layer]) -> Iterator[Finding]:
-    for l, ((W, b, _), following) in enumerate(pairwise(layers), start=1):
-        each_unit = np.hstack([W.T, b.T, following.W])
-        # Twins drift apart by rounding alone, so the last digits are not compared.
-        rounded = np.round(each_unit / (np.abs(each_unit).max(axis=1, keepdims=True) + 1e-30), 9)
-        distinct = len({unit.tobytes() for unit in rounded + 0.0})
-        if distinct <= b.size / 2:
-            yield Finding(
-                "symmetric_weights",
-                f"The weights are symmetric: layer {l} has {b.size} units, but only {distinct} "
-                "distinct. Equal units get equal gradients and never part, so nothing breaks the "
-                "symmetry. Start from random weights: init=None.",
-            )
-            return
-
-
-def units(layers: list[Layer], h: list[Array], o: list[Array]) -> Iterator[Finding]:
-    for l, (_, _, f) in enumerate(layers[:-1], start=1):
-        slopes = f.slope(h[l - 1], o[l])
-        if isinstance(f, ReLU) and (share := np.mean(~slopes.any(axis=0))) >= 0.6:
-            yield Finding(
-                "dead_units",
-                f"{share:.0%} of layer {l}'s ReLU units are dead: they put out 0 for every row, "
-                'and get no gradient. Start afresh with init=None and a lower rate, or use "tanh".',
-            )
-        steepest = 0.25 if isinstance(f, Sigmoid) else 1.0
-        if isinstance(f, Sigmoid | Tanh) and (share := np.mean(slopes < 0.02 * steepest)) >= 0.7:
-            yield Finding(
-                "saturated_units",
-                f"Layer {l} is saturated: {share:.0%} of its outputs lie on the activation's flat "
-                "ends, where almost no gradient passes. Start afresh with standardize=True, "
-                "smaller weights (init=None) and a rate that is not too large.",
-            )
-
-
-def vanishing(deltas: list[Array]) -> Iterator[Finding]:
-    sizes = [float(np.linalg.norm(delta)) for delta in deltas]
-    if len(sizes) > 2 and sizes[0] < 0.005 * sizes[-1]:
-        yield Finding(
-            "vanishing_gradients",
-            f"The gradient is vanishing: from layer {len(sizes)} back to layer 1 the deltas' sizes "
-            f"are {', '.join(f'{size:.2g}' for size in sizes[::-1])}, so layer 1 hardly learns. "
-            'Use weights scaled for the activation (init=None), fewer layers, or "tanh".',
-        )
+def separable(trials: Trials, now: Outcome, cause: str) -> Finding:
+    n_rows = len(trials.problem.samples.X) if trials.model.reduction == "mean" else 1
+    fix = {"l2": float(f"{1 / n_rows:.1g}")}
+    before, after = abs(now.theta).max(), abs(trials.run(fix).theta).max()
+    sizes = f"the largest weight is then {after:.3g}, against {before:.3g} now."
+    return Finding("separable", f"{cause} Try {in_words(fix)}: {sizes}", fix)

@@ -156,12 +156,16 @@ def _linear_cause(setup: Setup, dataset: Dataset, state: TrainingState) -> str |
         is_close = left <= CLOSE_SHARE * abs(dataset.baseline) and loss <= dataset.baseline * 1.01
         if is_close and state.reason == "stalled":
             return None
-    kappa = dataset.least_squares.spectrum.condition_number
-    if kappa < ILL_CONDITIONED:
+    if dataset.least_squares.spectrum.condition_number < ILL_CONDITIONED:
         return "Try another learning rate, one that decays, a larger max_steps, or optimizer=None."
     fixes = ["use standardize=True"] * (not dataset.is_standardized)
     fixes += ["leave optimizer=None", "drop or combine columns that nearly repeat each other"]
+    return f"{conditioning(dataset)} To mend that: {'; or '.join(fixes)}."
+
+
+def conditioning(dataset: Dataset) -> str:
+    kappa = dataset.least_squares.spectrum.condition_number
     return (
         f"The problem is ill-conditioned (condition number {kappa:.3g}), so the coefficients may "
-        f"be far from the optimum. To mend that: {'; or '.join(fixes)}."
+        "be far from the optimum."
     )
