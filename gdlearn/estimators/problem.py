@@ -12,6 +12,7 @@ from gdlearn.activations import IDENTITY
 from gdlearn.estimators import guards, own_parts, resuming
 from gdlearn.estimators.fitted import Fitted, Schema
 from gdlearn.estimators.options import Options
+from gdlearn.estimators.rehearsal import with_imagined_rows
 from gdlearn.estimators.samples import Samples
 from gdlearn.estimators.scaling import Scaling
 from gdlearn.estimators.standardizing import rounding_errors, standardize, working_dtype
@@ -52,11 +53,16 @@ class Problem:
         may_keep_l2 = before.is_default_l2 and self._chooses_l2
         setup = self._setup(self._with_l2(before.l2 if may_keep_l2 else options.l2), before)
         is_same = resuming.is_same_objective(before, self.scaling, setup)
+        is_default_stream = options.is_partial and not (options.optimizer or self.network.is_linear)
         if not is_same:
             is_linear_stream = options.is_partial and self.network.is_linear
             dataset = self._with_l2(options.l2) if is_linear_stream else self._with_chosen_l2()
+            if is_default_stream and options.standardize:
+                train = with_imagined_rows(dataset.train, before, self.scaling)
+                dataset = replace(dataset, train=train)
             setup = self._setup(dataset, before, has_new_rows=True)
-        return setup, resuming.resumed_state(before, self.scaling, setup, is_same)
+        state = resuming.resumed_state(before, self.scaling, setup, is_same, is_default_stream)
+        return setup, state
 
     def fitted(self, setup: Setup, state: TrainingState) -> Fitted:
         assert setup.dataset
@@ -221,11 +227,14 @@ class Problem:
     ) -> Optimizer:
         can_keep = before and before.is_default_optimizer and before.scaling.acts_as(self.scaling)
         kept = before.optimizer if before and can_keep else None
-        if not self.network.is_linear:
-            return kept or recipe.optimizer(self.network, dataset.train.n_rows)
-        if self.options.is_partial and has_new_rows:
-            return streams.for_linear(dataset, kept)
-        return kept if kept and self.options.is_partial else defaults.for_linear(dataset.train)
+        is_linear, is_partial = self.network.is_linear, self.options.is_partial
+        if is_partial and has_new_rows:
+            return streams.for_linear(dataset, kept) if is_linear else streams.for_network(dataset)
+        if is_linear:
+            return kept if kept and is_partial else defaults.for_linear(dataset.train)
+        if kept and not has_new_rows:
+            return kept
+        return recipe.optimizer(self.network, dataset.train.n_rows)
 
     def __post_init__(self) -> None:
         network, options = self.network, self.options

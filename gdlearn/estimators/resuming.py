@@ -2,19 +2,24 @@
 
 from dataclasses import replace
 from math import isclose, isnan
+from typing import Any
 
 import numpy as np
 
+from gdlearn.adaptive import AveragedAdam
 from gdlearn.estimators.fitted import Fitted
-from gdlearn.estimators.scaling import Scaling
+from gdlearn.estimators.scaling import Moments, Scaling
 from gdlearn.least_squares import LeastSquares
 from gdlearn.line_search import LineSearch
 from gdlearn.optimizers import Optimizer
 from gdlearn.support.arrays import ROUNDING
 from gdlearn.support.types import Array
+from gdlearn.training import recipe
 from gdlearn.training.checks import measure
 from gdlearn.training.setup import Setup
 from gdlearn.training.state import TrainingState
+
+SETTLED_ROWS = 100
 
 
 def is_same_objective(before: Fitted, scaling: Scaling, setup: Setup) -> bool:
@@ -41,30 +46,64 @@ def _has_same_row_order(state: TrainingState, setup: Setup) -> bool:
     return bool(np.abs(gap).max() <= np.finfo(gap.dtype).eps ** 0.5 * np.abs(problem.y_true).max())
 
 
-def resumed_state(before: Fitted, scaling: Scaling, setup: Setup, is_same: bool) -> TrainingState:
+def resumed_state(
+    before: Fitted, scaling: Scaling, setup: Setup, is_same: bool, is_default_stream: bool
+) -> TrainingState:
     """The fitted state, with as much of the optimizer's memory as still means something."""
     assert setup.dataset
     state, old, new = before.state, before.optimizer, setup.optimizer
-    is_rescaled = not before.scaling.acts_as(scaling)
+    is_rescaled, is_same_rule = not before.scaling.acts_as(scaling), _is_same_rule(old, new)
     if not is_same:
         state = state.on_new_objective()
+    if not is_same_rule:  # the new rule goes on from the model, which may be an average of steps
+        state = replace(state, theta=old.estimate(state) if is_same else state.estimate)
     if is_rescaled:
-        dtype = setup.dataset.train.X.dtype
-
-        def convert(theta: Array) -> Array:  # the same model, in the new coordinates
-            user = before.scaling.to_user(before.network, theta.astype(float))
-            return scaling.from_user(before.network, user).astype(dtype)
-
-        history, theta = state.history.converted(convert, state.theta.dtype), convert(state.theta)
-        state = replace(state, theta=theta, estimate=theta, history=history, first_loss=0.0)
+        state = _rescaled(state, before, scaling, setup.dataset.train.X.dtype, is_default_stream)
     if not is_same:  # a rise is measured against the hardest rows so far, not the latest few
         state = replace(state, first_loss=max(setup.dataset.loss_of(0.0), state.first_loss))
+    if is_same_rule and isinstance(new, AveragedAdam):
+        # A fresh Adam would move every weight by the full rate, and undo a trained model.
+        memory = state.memory if is_same else state.memory | {"average": state.estimate}
+        if is_rescaled:  # the rows have moved, so the average must not dwell on the old steps
+            memory = memory | {"k": np.minimum(memory["k"], recipe.WARMUP_STEPS)}
+        state = replace(state, memory=memory)
     # Momentum carries over to other rows. What a line search knows of the old loss does not.
-    if is_rescaled or not _is_same_rule(old, new) or (isinstance(new, LineSearch) and not is_same):
+    elif is_rescaled or not is_same_rule or (isinstance(new, LineSearch) and not is_same):
         state = replace(state, memory=new.start(state.theta))
     if not is_same or (old.batch_size, old.sampling) != (new.batch_size, new.sampling):
         state = replace(state, sampler=state.sampler.skip_to(state.step))
     return state
+
+
+def _rescaled(
+    state: TrainingState, before: Fitted, scaling: Scaling, dtype: Any, is_default_stream: bool
+) -> TrainingState:
+    """The same model, in the new scaling's coordinates."""
+    network = before.network
+
+    def convert(theta: Array) -> Array:
+        user = before.scaling.to_user(network, theta.astype(float))
+        return scaling.from_user(network, user).astype(dtype)
+
+    theta, estimate = convert(state.theta), convert(state.estimate)
+    if is_default_stream and not _is_outlier(before.scaling.x.seen, scaling.x.seen):
+        # A stream's early rows span little. Converted to a wider scale, the weights that were
+        # learnt on them would saturate every unit, so the first layer stays as it is.
+        first = slice((network.sizes[0] + 1) * network.sizes[1])
+        theta[first], estimate[first] = state.theta[first], state.estimate[first]
+    history = state.history.converted(convert, state.theta.dtype)
+    memory = {
+        name: array.astype(dtype) if array.shape == theta.shape else array
+        for name, array in state.memory.items()
+    }
+    return replace(
+        state, theta=theta, estimate=estimate, history=history, memory=memory, first_loss=0.0
+    )
+
+
+def _is_outlier(earlier: Moments, now: Moments) -> bool:
+    """Whether one chunk has doubled a deviation that many rows had settled."""
+    return earlier.n_rows >= SETTLED_ROWS and bool((now.variance > 4 * earlier.variance).any())
 
 
 def _is_same_rule(old: Optimizer, new: Optimizer) -> bool:

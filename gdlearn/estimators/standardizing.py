@@ -43,7 +43,7 @@ def standardize(
         elif tames:
             seen = _without_wild_cells(seen, a, train.weights, centre=network.has_bias)
         if old and options.is_partial:
-            return Standard.of(old.seen.pooled(seen), a.dtype, old, leeway=2)
+            return Standard.of(_so_far(old.seen, seen), a.dtype, old, leeway=2)
         _refuse_lost_digits(name, a, seen)
         # A penalty acts on standardized weights, so under it a stale scale would move the optimum.
         has_penalty = options.l2 or options.l1 or (is_classifier and is_untuned)
@@ -60,6 +60,17 @@ def standardize(
         standard("y", y_true, scales_y, before.y if before else None, False),
         options.standardize,
     )
+
+
+def _so_far(earlier: Moments, latest: Moments) -> Moments:
+    """A stream's moments, widened so that the latest rows lie within a few deviations.
+
+    A column that was long constant has a tiny deviation when it first changes.
+    """
+    pooled = earlier.pooled(latest)
+    mean_square = latest.variance + (latest.mean - pooled.mean) ** 2
+    least = mean_square / RANGE_IN_DEVIATIONS**2
+    return pooled._replace(variance=np.maximum(pooled.variance, least))
 
 
 def _glance(X: Array) -> Array:

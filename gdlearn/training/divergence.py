@@ -34,8 +34,9 @@ def has_diverged(setup: Setup, state: TrainingState, margin: float = 1.0) -> boo
         return False
 
     t, limit = max(state.step - 1, 0), setup.stable_rate(state.estimate)
-    if limit is None:
-        return rise > NOISE
+    if limit is None:  # an adaptive rule's steps are bounded, and one chunk's loss says little
+        is_chunk = state.since > 0 and state.step - state.since <= setup.epoch
+        return rise > (BEYOND_RECOVERY if is_chunk else NOISE)
     if not optimizer.rate(t) <= limit:
         baseline = setup.dataset.baseline if setup.dataset else 0.0
         return bool(

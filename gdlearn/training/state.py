@@ -72,13 +72,17 @@ class TrainingState(State):
 
     def on_new_objective(self) -> TrainingState:
         """The same model, memory and counts, without what was true of the old loss only."""
-        theta = self.result()[0]
         return TrainingState(
-            *(theta if self.best else self.theta, self.memory, self.step, self.n_gradients),
+            *(
+                self.result()[0] if self.best else self.theta,
+                self.memory,
+                self.step,
+                self.n_gradients,
+            ),
             sampler=self.sampler,
             history=self.history,
             check=self.check,
-            estimate=theta,
+            estimate=self.result()[0],
             next_check=self.next_check,
             since=self.step,
             first_loss=self.first_loss,

@@ -1,10 +1,21 @@
 """The optimizer for `partial_fit` on rows that change from call to call."""
 
+from gdlearn.adaptive import AveragedAdam
 from gdlearn.optimizers import MiniBatchGD, Optimizer
 from gdlearn.schedules import InverseTimeDecay
+from gdlearn.training import recipe
 from gdlearn.training.dataset import Dataset
 
 BATCH_SIZE = 32
+RATE_SHARE = 0.2
+SPAN = 5  # a longer average than the recipe's, for the same reasons as the lower rate
+
+
+def for_network(dataset: Dataset) -> Optimizer:
+    """The recipe's rule at a lower rate, as a chunk may be one row, or no fair sample."""
+    usual = recipe.optimizer(dataset.train.network, dataset.train.n_rows)
+    rate = RATE_SHARE * usual.rate(recipe.WARMUP_STEPS)
+    return AveragedAdam(rate, batch_size=usual.batch_size, span=SPAN)
 
 
 def for_linear(dataset: Dataset, before: Optimizer | None) -> Optimizer:
