@@ -22,12 +22,14 @@ def _ones(n_rows: int, n_columns: int, dtype: np.dtype[Any]) -> Array:
 
 def column_sums(a: Array, out: Array | None = None) -> Any:
     """a.sum(axis=-2, keepdims=True), as a product with ones, which is several times faster."""
-    return np.matmul(_ones(1, a.shape[-2], a.dtype), a, out)
+    ones = _ones(1, a.shape[-2], a.dtype)
+    return ones.dot(a, out) if a.ndim == 2 else np.matmul(ones, a, out)  # dot is quicker to call
 
 
 def row_sums(a: Array) -> Any:
     """a.sum(axis=-1, keepdims=True), in the same way."""
-    return a @ _ones(a.shape[-1], 1, a.dtype)
+    ones = _ones(a.shape[-1], 1, a.dtype)
+    return a.dot(ones) if a.ndim == 2 else a @ ones
 
 
 def per_run(setting: Any) -> Any:

@@ -35,8 +35,8 @@ class Monitor:
         steps, self.at_last_step = setup.budget
         self.last_step = state.step + steps
         self.searches = isinstance(setup.optimizer, LineSearch)
-        self.waiting: list[tuple[int, int, float, Array]] = []  # step, gradients, rate, theta
-        self.room = 1 if callback else _room_to_wait(setup)
+        self.waiting: list[tuple[int, int, float, Array, float]] = []
+        self.room = 1 if callback else _room_to_wait(setup, state.theta.size)
 
     def next_stop(self) -> int:
         return min(self.state.next_check, self.last_step)
@@ -50,7 +50,7 @@ class Monitor:
         self._note()
         self._measure(is_regular=False)
         if state.lowest_loss == inf:  # a new objective has taken over
-            self._remember()
+            self._remember([state.check], [state.estimate])
         if state.step + setup.check_every == state.next_check:  # it ended on a regular check
             if criteria.has_met_target(setup, state):
                 return "target_loss"
@@ -62,11 +62,10 @@ class Monitor:
         """Why the run ends here, or None if it goes on."""
         setup, state = self.setup, self.state
         is_regular, is_last = state.step == state.next_check, state.step == self.last_step
-        is_test = is_regular and (state.step >= state.next_test or is_stuck(setup, state))
+        is_test = state.step >= state.next_test or (self.searches and is_stuck(setup, state))
         if is_regular:
             state.next_check += setup.check_every
-            self._note()
-            if len(self.waiting) < self.room and not (is_test or is_last):
+            if self._note() and not (is_test or is_last):
                 return None
         if self.waiting and not self._measure(is_regular=True):
             return "diverged"
@@ -89,42 +88,47 @@ class Monitor:
         is_settled = reason in ("converged", "target_loss", "diverged")
         return "diverged" if not is_settled and has_diverged(self.setup, self.state) else reason
 
-    def _note(self) -> None:
-        state, optimizer = self.state, self.setup.optimizer
-        rate = float(state.memory["rate"]) if self.searches else optimizer.rate(state.step)
-        self.waiting.append((state.step, state.n_gradients, rate, optimizer.estimate(state).copy()))
+    def _note(self) -> bool:
+        """Put a check in line. True if it can wait."""
+        setup, state = self.setup, self.state
+        theta = setup.optimizer.estimate(state).copy()
+        rate = float(state.memory["rate"]) if self.searches else setup.optimizer.rate(state.step)
+        # The user's own f is called at once, since their gradient may fail where f is not finite.
+        loss = 0.0 if setup.dataset else setup.objective.loss(theta)
+        self.waiting.append((state.step, state.n_gradients, rate, theta, loss))
+        return len(self.waiting) < self.room and isfinite(loss)
 
     def _measure(self, is_regular: bool) -> bool:
         """Compute the waiting checks' losses. False if one is not finite: the run ends there."""
         state, waiting, self.waiting = self.state, self.waiting, []
-        losses = measure(self.setup, [noted[3] for noted in waiting])
-        for (step, spent, rate, theta), loss, watched, scaled, held_out in zip(
-            waiting, *losses, strict=True
-        ):
-            state.check = Check(step, spent, loss, watched, rate, scaled, held_out)
-            state.estimate = theta
-            if is_regular:
-                state.history.record(state.check, theta)
-                self._remember()
-            if not isfinite(scaled):
-                state.step = step
-                return False
-        return True
+        steps, spent, rates, thetas, values = zip(*waiting, strict=True)
+        losses = measure(self.setup, thetas) if self.setup.dataset else _of_function([*values])
+        loss, watched, scaled, held_out = losses
+        is_finite = [*map(isfinite, scaled), False]
+        n = min(is_finite.index(False) + 1, len(steps))
+        checks = [*zip(steps, spent, loss, watched, rates, scaled, held_out, strict=True)][:n]
+        state.check, state.estimate = Check(*checks[-1]), thetas[n - 1]
+        if is_regular:
+            state.history.record(checks, thetas[:n])
+            self._remember(checks, thetas)
+        if not is_finite[n - 1]:
+            state.step = state.check.step
+        return is_finite[n - 1]
 
-    def _remember(self) -> None:
-        state, check = self.state, self.state.check
+    def _remember(self, checks: Sequence[tuple[Any, ...]], thetas: Sequence[Array]) -> None:
+        state, (steps, *_, losses, held_out_losses) = self.state, zip(*checks, strict=True)
         if isnan(state.first_loss):
-            state.first_loss = check.scaled_loss
-        if check.scaled_loss < state.lowest_loss:
-            state.lowest_loss = check.scaled_loss
-        if check.scaled_loss > state.highest_loss:
-            state.highest_loss = check.scaled_loss
-        is_untrained = check.step == 0 and self.setup.holds_out_by_default  # no model to keep
-        if not isnan(check.held_out_loss) and not is_untrained:
-            state.checks_since_best += 1
-            if state.best is None or check.held_out_loss < state.best.loss:
-                state.best = Best(check.step, check.held_out_loss, state.estimate)
-                state.checks_since_best = 0
+            state.first_loss = losses[0]
+        state.lowest_loss = min(state.lowest_loss, *losses)
+        state.highest_loss = max(state.highest_loss, *losses)
+        if not (self.setup.dataset and self.setup.dataset.held_out):
+            return
+        for step, loss, theta in zip(steps, held_out_losses, thetas, strict=False):
+            is_untrained = step == 0 and self.setup.holds_out_by_default  # no model to keep
+            if not isnan(loss) and not is_untrained:
+                state.checks_since_best += 1
+                if state.best is None or loss < state.best.loss:
+                    state.best, state.checks_since_best = Best(step, loss, theta), 0
 
 
 def measure(setup: Setup, points: Sequence[Array] | Array) -> tuple[list[float], ...]:
@@ -133,8 +137,7 @@ def measure(setup: Setup, points: Sequence[Array] | Array) -> tuple[list[float],
     thetas = np.asarray(points)
     parts = setup.reported.losses(thetas)
     if dataset is None:
-        losses = parts.ravel().tolist()
-        return losses, watched, losses, watched
+        return _of_function(parts.ravel().tolist())
     scaled = parts.sum(axis=-1).tolist()
 
     def in_user_units(parts: Array) -> Any:
@@ -154,12 +157,16 @@ def measure(setup: Setup, points: Sequence[Array] | Array) -> tuple[list[float],
     return loss, watched, scaled, held_out
 
 
-def _room_to_wait(setup: Setup) -> int:
-    """How many checks can be measured together, with arrays that stay in the cache."""
+def _of_function(values: list[float]) -> tuple[list[float], ...]:
+    return (values, [nan] * len(values)) * 2
+
+
+def _room_to_wait(setup: Setup, numbers: int) -> int:
+    """How many checks of this many parameters can wait, with arrays that stay in the cache."""
     objective, stopping = setup.objective, setup.stopping
     is_urgent = stopping.target_loss is not None or stopping.patience
-    if is_urgent or not isinstance(objective, DataLoss):
+    if is_urgent:
         return 1
-    network = objective.network
-    numbers = max(len(objective.X) * max(network.sizes[1:]), network.n_parameters)
+    if isinstance(objective, DataLoss):
+        numbers = max(numbers, len(objective.X) * max(objective.network.sizes[1:]))
     return min(max(SLAB // 2 // numbers, 1), MOST_WAITING)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from struct import Struct
 from typing import Any, NamedTuple
@@ -40,16 +40,17 @@ class Ledger:
     size: int = 0  # bytes in use
     data: bytearray = field(default_factory=bytearray)
 
-    def offer(self, index: int, record: bytes) -> None:
-        if index == self.capacity * self.stride:
+    def offer(self, index: int, records: list[bytes]) -> None:
+        """The stream's next records, of which the first has this index."""
+        while index + len(records) > self.capacity * self.stride:
             self.data = bytearray(self.table(np.uint8)[::2].tobytes())
             self.size, self.stride = len(self.data), 2 * self.stride
-        if index % self.stride == 0:
+        if kept := records[-index % self.stride :: self.stride]:
             # Copies of a ledger share their bytes, until one finds that another wrote past it.
             if len(self.data) != self.size:
                 self.data = self.data[: self.size]
-            self.data += record
-            self.size += self.width
+            self.data += b"".join(kept)
+            self.size = len(self.data)
 
     def table(self, dtype: Any) -> Array:
         """A copy of the records, one in each row."""
@@ -70,14 +71,14 @@ class History:
         path_capacity = min(max(PATH_BYTES // theta.nbytes, 2), MAX_CHECKS)
         return cls(Ledger(_CHECK.size, MAX_CHECKS), Ledger(theta.nbytes, path_capacity))
 
-    def record(self, check: Check, theta: Array) -> None:
-        self.checks.offer(self.n_checks, _CHECK.pack(*check))
-        self.path.offer(self.n_checks, theta.tobytes())
-        self.n_checks += 1
+    def record(self, checks: Sequence[tuple[float, ...]], thetas: Sequence[Array]) -> None:
+        self.checks.offer(self.n_checks, [_CHECK.pack(*check) for check in checks])
+        self.path.offer(self.n_checks, [theta.tobytes() for theta in thetas])
+        self.n_checks += len(checks)
 
     def copy(self) -> History:
         """A history that can go on by itself. It takes no time, however long the record is."""
-        return History(replace(self.checks), replace(self.path), self.n_checks)
+        return History(Ledger(**vars(self.checks)), Ledger(**vars(self.path)), self.n_checks)
 
     def converted(self, convert: Callable[[Array], Array], dtype: Any) -> History:
         """The same history, with `convert` applied to the path."""

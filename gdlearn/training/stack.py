@@ -62,7 +62,7 @@ class Stack:
         self.setup, self.state, self.single = setup, start.copy(), single
         self.start, self.theta = start.theta, start.theta.copy()
         self.stopped, self.diverged, self.undecided = np.zeros((3, len(self.theta)), bool)
-        self.state.history.record(start.check, start.theta)
+        self.state.history.record([start.check], [start.theta])
 
     @np.errstate(all="ignore")
     def run(self, batches: Iterator[Objective], report: Callable[[float], None]) -> Outcome:
@@ -151,7 +151,7 @@ class Stack:
         stack: Any = state  # its losses are arrays
         for i in np.flatnonzero(which & ~self.stopped).tolist():
             history = History.empty(self.start[i])
-            history.record(Check(0, 0, nan, nan, nan, nan, nan), self.start[i])
+            history.record([Check(0, 0, nan, nan, nan, nan, nan)], [self.start[i]])
             one = replace(
                 state,
                 theta=state.theta[i],
