@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdlearn.activations import IDENTITY, SIGMOID, Activation
-from gdlearn.support.arrays import column_sums
+from gdlearn.support.arrays import column_sums, matmul
 from gdlearn.support.types import Array
 
 
@@ -50,7 +50,7 @@ def backward(
     for l in reversed(range(len(layers))):
         (W, _, f), (dL_dW, dL_db, _) = layers[l], gradients[l]
         delta = dL_do if f is IDENTITY else dL_do * f.slope(h[l], o[l + 1])
-        np.matmul(o[l].mT, delta, out=dL_dW)
+        matmul(o[l].mT, delta, out=dL_dW)
         column_sums(delta, out=dL_db)
         if l > 0:
             dL_do = delta @ W.mT

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -84,8 +84,13 @@ class Sampler:
             remaining = self.epoch
 
 
+@cache
+def _any_seed() -> np.random.SeedSequence:
+    return np.random.SeedSequence(0)  # slow to make, and `_stream` replaces what it gives
+
+
 def _stream(rng_state: Any) -> np.random.PCG64:
-    stream = np.random.PCG64(0)
+    stream = np.random.PCG64(_any_seed())
     stream.state = rng_state
     return stream
 

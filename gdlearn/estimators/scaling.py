@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,18 +26,19 @@ class Moments(NamedTuple):
     def of(cls, name: str, x: Array, weights: Array | None, centre: bool) -> Moments:
         # Measured from the first row, a constant column is exactly zero, and the variance
         # of large, close numbers such as timestamps keeps its digits.
-        origin = x[0].astype(float) * centre
-        counts, n = (
-            (np.ones(len(x)), len(x)) if weights is None else (weights, float(weights.sum()))
-        )
-        total, squares = np.zeros_like(origin), np.zeros_like(origin)
-        for rows, origins in slabs_beside(x, origin):
-            d = x[rows] - origins
-            total += counts[rows] @ d
-            squares += counts[rows] @ np.square(d, out=d)
-        shift = total / n * centre
-        mean, variance = origin + shift, np.maximum(squares / n - shift**2, 0)
-        tiny = np.flatnonzero(np.maximum(np.sqrt(variance), np.abs(mean)) < SMALLEST)
+        origin = x[0].astype(float) if centre else np.zeros(x.shape[1])
+        n = len(x) if weights is None else float(weights.sum())
+        mean, variance = origin, np.zeros(len(origin))
+        if len(x) > 1 or not centre:
+            counts = np.ones(len(x)) if weights is None else weights
+            total = squares = variance
+            for rows, origins in slabs_beside(x, origin):
+                d = x[rows] - origins
+                total = total + counts[rows] @ d
+                squares = squares + counts[rows] @ np.square(d, out=d)
+            shift = total / n * centre
+            mean, variance = origin + shift, np.maximum(squares / n - shift**2, 0)
+        (tiny,) = (np.sqrt(variance) + np.abs(mean) < SMALLEST).nonzero()
         if len(tiny) and (is_lost := x[:, tiny].any(axis=0)).any():
             column = tiny[is_lost.argmax()]
             raise ValueError(f"Column {column} of {name} is all below {SMALLEST:g}. Rescale it.")
@@ -71,16 +71,17 @@ class Standard:
         mean = seen.mean.astype(dtype).astype(float)  # what `apply` will really subtract
         deviation = np.sqrt(seen.variance)
         is_constant = deviation <= np.finfo(dtype).eps * np.abs(mean)
-        scale = np.where(is_constant, np.where(mean != 0, np.abs(mean), 1.0), deviation)
         if before:
-            is_alike = is_constant | (np.abs(np.log(scale / before.scale)) <= np.log(leeway))
-            if np.all(is_alike & (np.abs(mean - before.mean) <= leeway * before.scale)):
+            ratio, shift = deviation / before.scale, np.abs(mean - before.mean) / before.scale
+            is_alike = is_constant | ((1 / leeway <= ratio) & (ratio <= leeway))
+            if (is_alike & (shift <= leeway)).all():
                 return cls(before.mean, before.scale, seen)
+        scale = np.where(is_constant, np.where(mean != 0, np.abs(mean), 1.0), deviation)
         return cls(mean, scale, seen)
 
-    @cached_property
+    @property
     def is_neutral(self) -> bool:
-        return not self.mean.any() and bool((self.scale == 1).all())
+        return not (np.count_nonzero(self.mean) or np.count_nonzero(self.scale != 1))
 
     def apply(self, x: Array, dtype: Any) -> Array:
         if self.is_neutral:
@@ -89,7 +90,7 @@ class Standard:
         for rows, mean, scale in slabs_beside(x, self.mean.astype(work), self.scale.astype(work)):
             np.divide(x[rows] - mean, scale, out=z[rows])
         eps = np.finfo(x.dtype).eps
-        for j in np.flatnonzero(self.seen.variance <= (eps * self.mean) ** 2):
+        for j in (self.seen.variance <= np.square(eps * self.mean)).nonzero()[0].tolist():
             z[np.abs(z[:, j]) <= 4 * eps, j] = 0  # what is left of a constant column is rounding
         return z
 

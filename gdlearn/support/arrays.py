@@ -1,6 +1,5 @@
 """Small array helpers."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 from math import prod
 from typing import Any
@@ -11,6 +10,7 @@ from gdlearn.support.types import Array
 
 SAFE_POWER = {4: 40, 8: 350}  # by a float's bytes: exp(x) / exp(-x) still fits in it
 ROUNDING = 256  # times eps: a relative change of a loss that rounding alone could cause
+LEAST_ALIGNED = 1000  # fewer numbers do not repay the search for a cache line
 GLANCE = 256  # rows
 SLAB = 2**15  # numbers worked on at a time: few enough to stay in the processor's cache
 
@@ -20,16 +20,19 @@ def _ones(n_rows: int, n_columns: int, dtype: np.dtype[Any]) -> Array:
     return np.ones((n_rows, n_columns), dtype)
 
 
+def matmul(a: Array, b: Array, out: Array | None = None) -> Any:
+    """a @ b. For two plain matrices `dot` is the same, and quicker to call."""
+    return a.dot(b, out) if a.ndim == b.ndim == 2 else np.matmul(a, b, out)
+
+
 def column_sums(a: Array, out: Array | None = None) -> Any:
     """a.sum(axis=-2, keepdims=True), as a product with ones, which is several times faster."""
-    ones = _ones(1, a.shape[-2], a.dtype)
-    return ones.dot(a, out) if a.ndim == 2 else np.matmul(ones, a, out)  # dot is quicker to call
+    return matmul(_ones(1, a.shape[-2], a.dtype), a, out)
 
 
 def row_sums(a: Array) -> Any:
     """a.sum(axis=-1, keepdims=True), in the same way."""
-    ones = _ones(a.shape[-1], 1, a.dtype)
-    return a.dot(ones) if a.ndim == 2 else a @ ones
+    return matmul(a, _ones(a.shape[-1], 1, a.dtype))
 
 
 def per_run(setting: Any) -> Any:
@@ -78,20 +81,21 @@ def without_outliers(a: Array) -> Any:
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
     """Zeros that start on a cache line, which makes in-place arithmetic a third faster."""
-    if (n := prod(shape)) < 1000:  # too few to repay the search for that line
+    if (n := prod(shape)) < LEAST_ALIGNED:
         return np.zeros(shape, dtype)
     room = np.zeros(n + 16, dtype)
     return room[-room.ctypes.data % 64 // room.itemsize :][:n].reshape(shape)
 
 
 def aligned_copy(a: Array) -> Array:
-    a = np.asarray(a)
+    if (a := np.asarray(a)).size < LEAST_ALIGNED:
+        return a.copy()
     copy = aligned_zeros(a.shape, a.dtype)
     copy[...] = a
     return copy
 
 
-def slabs_beside(x: Array, *vectors: Array) -> Iterator[tuple[Any, ...]]:
+def slabs_beside(x: Array, *vectors: Array) -> list[tuple[Any, ...]]:
     """Each slab's rows, and the vectors repeated to that slab's shape.
 
     Between arrays of one shape NumPy runs one long loop, where to broadcast a short row it
@@ -99,11 +103,9 @@ def slabs_beside(x: Array, *vectors: Array) -> Iterator[tuple[Any, ...]]:
     """
     pieces = slabs(*x.shape)
     if len(pieces) == 1 or x.shape[1] > 128:
-        yield from ((rows, *vectors) for rows in pieces)
-        return
+        return [(rows, *vectors) for rows in pieces]
     tiles = [np.tile(vector, (pieces[0].stop, 1)) for vector in vectors]
-    for rows in pieces:
-        yield rows, *(tile[: len(x) - rows.start] for tile in tiles)
+    return [(rows, *(tile[: len(x) - rows.start] for tile in tiles)) for rows in pieces]
 
 
 def slabs(n_rows: int, width: int) -> list[slice]:
