@@ -9,6 +9,7 @@ plus the penalty's terms. Each row is first multiplied by the square root of its
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeGuard
@@ -47,16 +48,26 @@ class Spectrum(NamedTuple):
 class LeastSquares(DataLoss):
     """`X` is A. The column of ones is a column like any other, with b as its weight."""
 
-    rounding: Any = 0.0  # for each column of A, how far its cells may lie from the true numbers
+    find_rounding: Callable[[], Any] = float
 
     @classmethod
-    def of(cls, data: DataLoss, A: Array, y_true: Array, rounding: Array) -> LeastSquares:
-        """The stand-in for `data`. A and y_true are weighted, and `rounding` is that of X."""
+    def of(
+        cls, data: DataLoss, A: Array, y_true: Array, rounding: Callable[[], Array]
+    ) -> LeastSquares:
+        """The stand-in for `data`. A and y_true are weighted, and `rounding()` is that of X."""
+
+        def of_A() -> Any:
+            weight = data.weight if type(data.weight) is float else data.weight.mean()
+            return np.append(rounding(), [0.0] * data.network.has_bias) * weight**0.5
+
         network = Network((A.shape[1], y_true.shape[1]), has_bias=False)
-        rounding = np.append(rounding, [0.0] * data.network.has_bias)
-        rounding *= (data.weight if type(data.weight) is float else data.weight.mean()) ** 0.5
         loss, n = data.loss_function, data.n_rows
-        return cls(network, loss, A, y_true, n, 1.0, data.is_mean, data.penalty, rounding=rounding)
+        return cls(network, loss, A, y_true, n, 1.0, data.is_mean, data.penalty, find_rounding=of_A)
+
+    @cached_property
+    def rounding(self) -> Any:
+        """For each column of A, how far its cells may lie from the true numbers."""
+        return self.find_rounding()
 
     @cached_property
     def l2(self) -> Array:

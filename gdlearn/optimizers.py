@@ -142,7 +142,7 @@ class GradientDescent(Optimizer):
 
     @cached_property
     def has_momentum(self) -> bool:
-        return bool(np.any(self.momentum))
+        return bool(np.count_nonzero(self.momentum))
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -39,4 +39,4 @@ class Penalty:
         strengths = np.zeros((2, network.n_parameters), dtype)
         for W, _, _ in network.layers(strengths):
             W[0], W[1] = l2, l1
-        return cls(strengths[0], strengths[1] if np.any(l1) else None)
+        return cls(strengths[0], strengths[1] if np.count_nonzero(l1) else None)

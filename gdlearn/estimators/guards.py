@@ -159,11 +159,10 @@ def guarded_gradient(gradient: Any) -> Callable[[Array], Array]:
         raise TypeError(f"gradient must be a function of a vector, not {gradient!r:.60}.")
 
     def slope(theta: Array) -> Array:
-        try:
-            result = np.atleast_1d(gradient(theta.copy()))
+        try:  # a copy, since update rules overwrite g, and the user may keep the array
+            result = np.array(gradient(theta.copy()), ndmin=1)
         except OverflowError:
             return np.full_like(theta, np.inf)
-        # A copy, since update rules overwrite g, and the user may keep the array.
-        return shaped_like(theta, result, "gradient", "one number for each parameter").copy()
+        return shaped_like(theta, result, "gradient", "one number for each parameter")
 
     return slope

@@ -9,7 +9,7 @@ one more for `rest`, have the table's loss and gradient at every theta. The usua
 them and takes the same steps, to rounding. Nothing is solved here.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def reduction_pays(data: DataLoss) -> bool:
     return data.n_rows >= 4 * data.X.shape[1] and data.X.size >= LEAST_CELLS
 
 
-def as_least_squares(data: DataLoss, rounding: Array) -> LeastSquares:
+def as_least_squares(data: DataLoss, rounding: Callable[[], Array]) -> LeastSquares:
     """A linear model's squared error on all rows, reduced where that pays."""
     A, y_true = reduce(data) if reduction_pays(data) else next(_weighted(data, [slice(None)]))
     dtype = data.X.dtype

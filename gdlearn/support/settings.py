@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+REAL = (float, int, numbers.Real)  # the first two are far quicker to recognize
+
 
 def number(
     name: str,
@@ -19,7 +21,7 @@ def number(
     at_most: float = math.inf,
 ) -> float:
     """A finite real number within the given bounds."""
-    is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    is_real = isinstance(value, REAL) and not isinstance(value, bool)
     if is_real and above < float(value) < below and at_least <= float(value) <= at_most:
         return float(value)
     bounds = {"above": above, "at least": at_least, "below": below, "at most": at_most}
@@ -30,7 +32,7 @@ def number(
 
 def count(name: str, value: Any, at_least: int = 1) -> int:
     """A whole number. A float such as 1e4 counts as one."""
-    is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    is_real = isinstance(value, REAL) and not isinstance(value, bool)
     if is_real and at_least <= value < 2**62 and value == int(value):
         return int(value)
     error = ValueError if is_real else TypeError

@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gdlearn.line_search import LineSearch
-from gdlearn.objective import DataLoss
+from gdlearn.objective import DataLoss, Objective
 from gdlearn.shortcuts.chunks import in_chunks
-from gdlearn.support.arrays import SLAB
+from gdlearn.support.arrays import SLAB, row_sums
 from gdlearn.support.types import Array
 from gdlearn.trace import Reason
 from gdlearn.training import criteria
@@ -134,26 +134,25 @@ class Monitor:
 def measure(setup: Setup, points: Sequence[Array] | Array) -> tuple[list[float], ...]:
     """For each theta, `Check`'s loss, validation loss, scaled loss and held-out loss."""
     dataset, watched = setup.dataset, [nan] * len(points)
-    thetas = np.asarray(points)
-    parts = setup.reported.losses(thetas)
     if dataset is None:
-        return _of_function(parts.ravel().tolist())
-    scaled = parts.sum(axis=-1).tolist()
+        return _of_function(setup.reported.losses(np.asarray(points)).ravel().tolist())
+    thetas = points[0] if len(points) == 1 else np.asarray(points)  # plain matrices are quicker
 
-    def in_user_units(parts: Array) -> Any:
-        return (parts * dataset.units).sum(axis=-1).tolist()
+    def totals(data: Objective) -> tuple[list[float], list[float]]:
+        """In the user's units, and in the descent's."""
+        parts = data.losses(thetas).reshape(len(points), -1)
+        return parts.dot(dataset.units).tolist(), row_sums(parts).ravel().tolist()
 
-    loss, held_out = in_user_units(parts), watched
+    (loss, scaled), held_out = totals(setup.reported), watched
     if dataset.train.penalty and not dataset.reports_penalty:
-        scaled = (scaled + dataset.train.penalty.terms(thetas).sum(axis=-1)).tolist()
+        scaled = np.add(scaled, dataset.train.penalty.terms(thetas).sum(axis=-1)).tolist()
     if dataset.validation:
-        parts = in_chunks(dataset.validation).losses(thetas)
-        watched = in_user_units(parts)
-    if dataset.held_out:
-        if dataset.held_out is not dataset.validation:
-            parts = in_chunks(dataset.held_out).losses(thetas)
-        # Patience follows the trace's own figure. Rows held out by default weigh targets alike.
-        held_out = watched if setup.stopping.patience else parts.sum(axis=-1).tolist()
+        watched, scaled_watched = totals(in_chunks(dataset.validation))
+    # Patience follows the trace's own figure. Rows held out by default weigh targets alike.
+    if dataset.held_out and dataset.held_out is dataset.validation:
+        held_out = watched if setup.stopping.patience else scaled_watched
+    elif dataset.held_out:
+        held_out = totals(in_chunks(dataset.held_out))[1]
     return loss, watched, scaled, held_out
 
 

@@ -35,7 +35,7 @@ class Dataset:
 
     @cached_property
     def least_squares(self) -> LeastSquares:
-        return as_least_squares(self.train, self.rounding())
+        return as_least_squares(self.train, self.rounding)
 
     @cached_property
     def baseline(self) -> float:
@@ -54,7 +54,7 @@ class Dataset:
         """The loss of giving every row the same output."""
         y_true = self.train.y_true
         values = self.train.loss_function.value(np.full(y_true.shape, y_pred, y_true.dtype), y_true)
-        return float(np.sum(self.train.weight * values))
+        return float((self.train.weight * values).sum())
 
     @cached_property
     def separating_columns(self) -> list[int]:

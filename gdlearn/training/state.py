@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import inf, nan
 from typing import NamedTuple
 
@@ -62,13 +62,11 @@ class TrainingState(State):
 
     def copy(self) -> TrainingState:
         """A state that can go on, and leaves this one as it is."""
-        return replace(
-            self,
-            theta=aligned_copy(self.theta),
-            memory={name: aligned_copy(array) for name, array in self.memory.items()},
-            sampler=replace(self.sampler),
-            history=self.history.copy(),
-        )
+        state = TrainingState(**vars(self))
+        state.theta, state.history = aligned_copy(self.theta), self.history.copy()
+        state.memory = {name: aligned_copy(array) for name, array in self.memory.items()}
+        state.sampler = SamplerState(**vars(self.sampler))
+        return state
 
     def on_new_objective(self) -> TrainingState:
         """The same model, memory and counts, without what was true of the old loss only."""
