@@ -42,7 +42,7 @@ def test_the_benchmark_runs_without_pytorch(tmp_path):
 def test_a_pages_code_runs_and_prints_what_its_comments_say(page, tmp_path):
     code = "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
     printed = iter(run(tmp_path, "-c", code).splitlines())  # so they must come in their order
-    promised = re.findall(r"^print\(.*\)  # (.*)$", code, re.MULTILINE)
+    promised = re.findall(r"^(?:print\(.*)?\)  # (.*)$", code, re.MULTILINE)
     assert [line for line in promised if line not in printed] == []
 
 
