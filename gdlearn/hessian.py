@@ -21,6 +21,7 @@ from gdlearn.penalty import Penalty
 from gdlearn.support.arrays import row_sums, slabs
 from gdlearn.support.types import Array
 
+FLAT = 1e-14  # a curvature below this share of the greatest is rounding
 MAX_BLOCK_COLUMNS = 500  # beyond this the blocks cost more than the steps that they save
 MAX_BLOCK_WORK = 2e10  # multiplications: with fewer than this, their cost does not matter
 MAX_BLOCK_NUMBERS = 2**24
@@ -109,14 +110,16 @@ def has_affordable_blocks(data: DataLoss) -> bool:
 
 
 def inverse(H: Array, is_regular: Any = False) -> Array:
-    """The pseudo-inverse of each block. It leaves alone the directions that change nothing."""
+    """H^-1 for each block. A negative curvature counts by its size, and none at all as 1."""
     sizes = np.sqrt(np.abs(np.diagonal(H, axis1=-2, axis2=-1)))[..., None]
     sizes = np.where(sizes > 0, sizes, 1.0)
     scale = sizes * sizes.mT  # so that a small unit does not pass for a repeated column
     if is_regular:  # the same, several times sooner; eps keeps rounding from making it singular
         plain: Array = np.linalg.inv(H / scale + np.finfo(float).eps * 16 * np.eye(H.shape[-1]))
         return np.asarray(plain / scale)
-    return np.asarray(np.linalg.pinv(H / scale, rcond=1e-14, hermitian=True) / scale)
+    curvatures, axes = np.linalg.eigh(H / scale)
+    kept = np.where(np.abs(curvatures) > FLAT * H.shape[-1], np.abs(curvatures), 1)
+    return np.asarray(axes / kept[..., None, :] @ axes.mT / scale)
 
 
 @dataclass(frozen=True)
@@ -156,7 +159,7 @@ def _in_row_space(data: DataLoss) -> tuple[DataLoss, Array]:
     """The same loss on fewer columns, and the orthonormal basis that they are coordinates in."""
     X, has_bias = data.X.astype(float, copy=False), data.network.has_bias
     squares, U = np.linalg.eigh(X @ X.T)
-    kept = squares > squares[-1] * 1e-10
+    kept = squares > squares[-1] * FLAT
     U, lengths = U[:, kept], np.sqrt(squares[kept])
     basis = np.zeros((X.shape[1] + has_bias, len(lengths) + has_bias))
     basis[: X.shape[1], : len(lengths)], basis[X.shape[1] :, len(lengths) :] = X.T @ U / lengths, 1

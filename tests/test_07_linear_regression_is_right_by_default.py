@@ -256,3 +256,22 @@ def test_a_robust_loss_fits_a_target_that_is_constant_but_for_rounding(loss):
 def test_a_robust_loss_ignores_an_outlier_that_swamps_the_loss(loss):
     y = Z @ [1, 2, 3, 4] + 0.01 * noise + 1e9 * (np.arange(40) == 0)
     assert_allclose(gd.LinearRegression(loss=loss).fit(Z, y).coef_, [1, 2, 3, 4], atol=0.1)
+
+
+@pytest.mark.parametrize("loss", ["absolute_error", "huber"])
+def test_a_robust_loss_fits_a_wide_table_of_near_twins_exactly(loss):
+    X, y = noisy_plane(30, 40)
+    X = X[:, :1] + 1e-5 * X
+    model = gd.LinearRegression(loss=loss).fit(X, y)
+    assert_allclose(model.predict(X), y, atol=1e-5)
+
+
+def test_an_exact_fit_under_absolute_error_does_not_go_on_polishing_rounding():
+    x = np.array([0.1, 0.1, 0.7])
+    trace = gd.LinearRegression(loss="absolute_error").fit(np.c_[x, 3 * x + 7], 2 * x).trace_
+    assert (trace.loss[-1] < 1e-12, trace.n_steps < 200) == (True, True)
+
+
+def test_a_search_that_raw_columns_have_blocked_says_so():
+    with pytest.warns(gd.ConvergenceWarning, match="ill-conditioned.*standardize=True"):
+        gd.LinearRegression(loss="huber", standardize=False).fit(Z + 1e9, Z[:, 0] + noise)

@@ -231,7 +231,9 @@ class Problem:
         if is_partial and has_new_rows:
             return streams.for_linear(dataset, kept) if is_linear else streams.for_network(dataset)
         if is_linear:
-            return kept if kept and is_partial else defaults.for_linear(dataset.train)
+            if kept and is_partial:
+                return kept
+            return defaults.for_linear(dataset.train, not dataset.separating_columns)
         if kept and not has_new_rows:
             return kept
         return recipe.optimizer(self.network, dataset.train.n_rows)

@@ -4,7 +4,9 @@ import numpy as np
 
 from gdlearn.adaptive import AveragedAdam
 from gdlearn.hessian import has_affordable_blocks, is_linear
+from gdlearn.least_squares import is_least_squares
 from gdlearn.line_search import LineSearch
+from gdlearn.support.arrays import ROUNDING
 from gdlearn.trace import Reason
 from gdlearn.training import recipe
 from gdlearn.training.convergence import has_converged, is_finite_method, is_stuck
@@ -101,6 +103,8 @@ def negligible_gain(setup: Setup, state: TrainingState) -> float:
     is_costly = dataset.is_classification and not has_affordable_blocks(train)
     if is_costly and state.step - state.since >= EASY_STEPS:
         return STANDARD_ERRORS * sampling_error(setup, state)
+    if isinstance(setup.optimizer, LineSearch) and not is_least_squares(train):
+        return ROUNDING * float(np.finfo(state.theta.dtype).eps) * abs(dataset.baseline)
     return 0.0
 
 

@@ -14,14 +14,15 @@ from gdlearn.orthant import has_l1
 MAX_NEWTON_PARAMETERS, MAX_BFGS_PARAMETERS = 100, 1000
 
 
-def for_linear(train: DataLoss) -> Optimizer:
+def for_linear(train: DataLoss, has_minimum: bool = True) -> Optimizer:
+    """Where there is no minimum the Hessian fades to 0, and is no guide for L-BFGS."""
     loss = getattr(train.loss_function, "loss", train.loss_function)  # Huber's comes wrapped
     known = SquaredError | AbsoluteError | Huber | BinaryCrossEntropy | CrossEntropy
     if has_l1(train) and isinstance(loss, known):
         return ActiveSet()
     if is_least_squares(train):
         return ConjugateGradient()
-    size, precondition = train.network.n_parameters, has_affordable_blocks(train)
+    size, precondition = train.network.n_parameters, has_minimum and has_affordable_blocks(train)
     if isinstance(train.loss_function, BinaryCrossEntropy | CrossEntropy):
         return Newton() if size <= MAX_NEWTON_PARAMETERS else LBFGS(precondition=precondition)
     # Any other loss may have corners, which BFGS takes far better than its limited form does.

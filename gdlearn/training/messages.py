@@ -16,6 +16,7 @@ from gdlearn.training.state import TrainingState
 
 POOR_SHARE = 0.95  # of the baseline: a model with a higher loss has hardly learnt from X
 CLOSE_SHARE = 0.01  # of the baseline: less than this left to gain is near enough for noisy steps
+OUT_OF_REACH = 1e12  # a Hessian then keeps too few digits to steer a line search
 ILL_CONDITIONED = 1e4  # plain descent then needs more steps than the default budget has
 
 
@@ -146,7 +147,13 @@ def _linear_cause(setup: Setup, dataset: Dataset, state: TrainingState) -> str |
     theta, loss = state.estimate, state.check.scaled_loss
     has_searched = isinstance(setup.optimizer, LineSearch) and state.reason == "stalled"
     if has_searched and not is_least_squares(dataset.train):
-        return None  # as at a corner, where no test can prove more
+        # As at a corner, no test can prove more. But raw columns can block a search early.
+        is_exact = abs(loss) <= np.finfo(theta.dtype).eps ** 0.5 * abs(dataset.baseline)
+        return (
+            None
+            if dataset.is_standardized or is_exact
+            else _ill_conditioning(dataset, OUT_OF_REACH, True)
+        )
     if convergence.distance(setup, state) <= 10 * convergence.half_the_digits(theta):
         return None
     if not setup.is_full_batch or not is_least_squares(dataset.train):
@@ -156,10 +163,17 @@ def _linear_cause(setup: Setup, dataset: Dataset, state: TrainingState) -> str |
         is_close = left <= CLOSE_SHARE * abs(dataset.baseline) and loss <= dataset.baseline * 1.01
         if is_close and state.reason == "stalled":
             return None
-    if dataset.least_squares.spectrum.condition_number < ILL_CONDITIONED:
-        return "Try another learning rate, one that decays, a larger max_steps, or optimizer=None."
+    searches = isinstance(setup.optimizer, LineSearch)
+    others = "another optimizer" if searches else "another learning rate, or optimizer=None"
+    return _ill_conditioning(dataset, ILL_CONDITIONED, searches) or f"Try {others}."
+
+
+def _ill_conditioning(dataset: Dataset, limit: float, searches: bool) -> str | None:
+    if dataset.least_squares.spectrum.condition_number < limit:
+        return None
     fixes = ["use standardize=True"] * (not dataset.is_standardized)
-    fixes += ["leave optimizer=None", "drop or combine columns that nearly repeat each other"]
+    fixes += ["leave optimizer=None"] * (not searches)
+    fixes += ["drop or combine columns that nearly repeat each other"]
     return f"{conditioning(dataset)} To mend that: {'; or '.join(fixes)}."
 
 

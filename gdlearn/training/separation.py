@@ -68,20 +68,18 @@ def _endless_direction(data: DataLoss, is_class: Array) -> Array | None:
     loss = BinaryCrossEntropy() if y_true.shape[1] == 1 else CrossEntropy()
     trial, theta = DataLoss(network, loss, A, y_true, n, 1.0), np.zeros(network.n_parameters)
 
-    for optimizer, at_rest in _stages(trial):
+    endless = None
+    for optimizer, at_rest in _stages(trial):  # the last stage decides
         steps = descend(repeat(trial), optimizer, State(theta, optimizer.start(theta)))
         for state in islice(steps, TRIAL_STEPS):
             direction = state.memory["direction"]
             margins, changes = _margins(trial.predict(np.array([theta, direction])), is_class)
             if margins.min() >= 0 and margins.any():
                 return theta.reshape(network.sizes)
-            if np.abs(changes).max() < at_rest:
+            endless = None if np.abs(changes).max() < at_rest else direction.reshape(network.sizes)
+            if endless is None or -state.memory["gradient"] @ direction < NO_GAIN:
                 break
-            if -state.memory["gradient"] @ direction < NO_GAIN:
-                return direction.reshape(network.sizes)
-        else:
-            return direction.reshape(network.sizes)
-    return None
+    return endless
 
 
 def _stages(trial: DataLoss) -> list[tuple[Optimizer, float]]:
