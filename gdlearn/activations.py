@@ -23,11 +23,11 @@ class Activation(Protocol):
 
 @dataclass(frozen=True)
 class Sigmoid:
-    """o = 1 / (1 + exp(-h)), with slope o (1 - o)."""
+    """o = 1 / (1 + exp(-h)) = exp(h) / (1 + exp(h)), with slope o (1 - o)."""
 
-    @np.errstate(over="ignore", under="ignore")  # far out exp is inf or 0, and o is rightly 0 or 1
     def value(self, h: Array) -> Any:
-        return np.reciprocal(1.0 + np.exp(-h))
+        e = np.exp(np.minimum(h, 40.0))  # from 40 on, o rounds to 1, and exp would overflow later
+        return e / (1.0 + e)
 
     def slope(self, h: Array, o: Array) -> Any:
         return o - o * o

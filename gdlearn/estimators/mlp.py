@@ -30,6 +30,7 @@ class MLP(Estimator):
     dropout: float = 0.0
     backprop: Callable[..., Any] | None = None
 
+    @np.errstate(under="ignore")  # an output too small for a float is rightly 0
     def activations(self, X: Any) -> list[Array]:
         """Each hidden layer's outputs for these rows, shaped (rows, units)."""
         return forward(self._fitted.layers(), self._read_features(read_table("X", X)))[1][1:-1]
