@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gdlearn.objective import Objective
-from gdlearn.orthant import Orthant, pseudo_gradient
+from gdlearn.proximal import theta_under_l1
 from gdlearn.sampling import SAMPLINGS, Sampling
 from gdlearn.support.arrays import aligned_zeros
 from gdlearn.support.settings import choice, count, flag, number, settle, short_repr
@@ -54,18 +54,15 @@ class Optimizer:
     def step(self, batch: Objective, g: Array, state: State) -> Any:
         """What the loop adds to theta. Write this in place of `change` to see theta or the loss."""
         if batch.penalty and batch.penalty.l1 is not None:
-            return self.theta_under_l1(batch, g, state) - state.theta
-        return self.change(clip(g, self.clip_norm), state.memory, state.step)
+            return theta_under_l1(self, batch, g, state) - state.theta
+        return self.change(self.clipped(g), state.memory, state.step)
 
-    def theta_under_l1(self, batch: Objective, g: Array, state: State) -> Any:
-        """The new theta: by the proximal step if the rule has one, and else orthant-wise."""
-        theta, memory, t = state.theta, state.memory, state.step
-        if batch.penalty and self.is_proximal:
-            moved = theta + self.change(g, memory, t)
-            return batch.penalty.shrink(moved, self.effective_rate(memory, t))
-        g = pseudo_gradient(batch, theta, g)
-        orthant = Orthant(batch, theta, g)
-        return orthant.project(theta + self.change(clip(g, self.clip_norm), memory, t))
+    def clipped(self, g: Array) -> Any:
+        """g * min(1, clip_norm / |g|). The 1e-6 is PyTorch's, and avoids a division by 0."""
+        if self.clip_norm is None:
+            return g
+        length = np.linalg.norm(g, axis=-1, keepdims=True)
+        return g * np.minimum(1, self.clip_norm / (length + 1e-6))
 
     def start(self, theta: Array) -> Memory:
         """The memory before the first step."""
@@ -79,16 +76,6 @@ class Optimizer:
         if type(eta) is float and 0 <= eta < inf:
             return eta
         return number(f"learning_rate({t})", eta, at_least=0)
-
-    def effective_rate(self, memory: Memory, t: int) -> Any:
-        """How far a step goes for each unit of a steady gradient. L1 must pull by as much."""
-        raise NotImplementedError
-
-    @cached_property
-    def is_proximal(self) -> bool:
-        """Whether the effective rate is known: it stands beside `change`, and g is not clipped."""
-        rule = next(vars(cls) for cls in type(self).__mro__ if "change" in vars(cls))
-        return "effective_rate" in rule and not self.clip_norm
 
     def estimate(self, state: State) -> Array:
         """The parameters that count as the model. A rule may give an average of its steps."""
@@ -106,13 +93,6 @@ class Optimizer:
 
     def __repr__(self) -> str:
         return short_repr(self)
-
-
-def clip(g: Array, longest: float | None) -> Any:
-    """g * min(1, longest / (|g| + 1e-6)). The 1e-6 is PyTorch's, and avoids a division by 0."""
-    if longest is None:
-        return g
-    return g * np.minimum(1, longest / (np.linalg.norm(g, axis=-1, keepdims=True) + 1e-6))
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -138,6 +118,7 @@ class GradientDescent(Optimizer):
         return self.momentum * v + g if self.nesterov else v
 
     def effective_rate(self, memory: Memory, t: int) -> Any:
+        """How far a step goes for each unit of a steady gradient. L1 must pull by as much."""
         return self.rate(t) / (1 - self.momentum)
 
     @cached_property

@@ -33,7 +33,9 @@ from gdlearn.support.settings import flag
 from gdlearn.support.types import Array
 from gdlearn.trace import Trace
 from gdlearn.training import messages
+from gdlearn.training.checks import Callback
 from gdlearn.training.run import Interrupted, run
+from gdlearn.training.setup import Setup
 from gdlearn.training.state import TrainingState
 
 if TYPE_CHECKING:
@@ -107,29 +109,36 @@ class Estimator(Parameters, ABC):
         """Choose what the caller left open, run the descent, and keep its result if it is sound."""
         setup, start = problem.begin()
         problem.check_derivatives(start)
-
-        def watch(state: TrainingState) -> bool:
-            assert callback
-            answer = callback(self._as(problem.fitted(setup, replace(state.copy(), best=None))))
-            return answer is True or answer is np.True_
-
-        if callback is not None and not callable(callback):
-            raise TypeError(f"callback must be a function of the model, not {callback!r:.60}.")
         try:
-            state = run(setup, start, None if callback is None else watch)
+            state = run(setup, start, self._watcher(callback, problem, setup))
         except Interrupted as stop:
-            if stop.state.reason == "diverged":
-                raise KeyboardInterrupt("The run had diverged.") from None
-            self._fit: Fitted = problem.fitted(setup, stop.state)
-            kept = f"The model is kept at step {stop.state.step:,}, and warm_start=True goes on."
-            raise KeyboardInterrupt(kept) from None
+            raise self._keep_interrupted(problem.fitted(setup, stop.state)) from None
         if state.reason == "diverged":
             message, limit = messages.divergence(setup, state)
             raise DivergenceError(message, problem.trace(state), limit)
-        self._fit = problem.fitted(setup, state)
+        self._fit: Fitted = problem.fitted(setup, state)
         if shortfall := messages.shortfall(setup, state):
             warn(shortfall)
         return self
+
+    def _watcher(self, callback: Any, problem: Problem, setup: Setup) -> Callback | None:
+        """What shows the user's callback a model of its own at each check."""
+        if callback is not None and not callable(callback):
+            raise TypeError(f"callback must be a function of the model, not {callback!r:.60}.")
+
+        def watch(state: TrainingState) -> bool:
+            answer = callback(self._as(problem.fitted(setup, replace(state.copy(), best=None))))
+            return answer is True or answer is np.True_
+
+        return None if callback is None else watch
+
+    def _keep_interrupted(self, fit: Fitted) -> KeyboardInterrupt:
+        if fit.state.reason == "diverged":
+            return KeyboardInterrupt("The run had diverged.")
+        self._fit = fit
+        return KeyboardInterrupt(
+            f"The model is kept at step {fit.state.step:,}, and warm_start=True goes on from it."
+        )
 
     def _problem(
         self,

@@ -11,8 +11,9 @@ from gdlearn.conjugate_gradient import ConjugateGradient
 from gdlearn.hessian import hessian
 from gdlearn.line_search import LineSearch, LineSearchGD
 from gdlearn.newton import Newton, QuasiNewton
-from gdlearn.optimizers import GradientDescent, Optimizer, clip
+from gdlearn.optimizers import GradientDescent, Optimizer
 from gdlearn.orthant import has_l1, pseudo_gradient
+from gdlearn.proximal import is_proximal
 from gdlearn.support.types import Array
 from gdlearn.teaching.worksheet import Line, digits, zeroed
 from gdlearn.training.state import TrainingState
@@ -87,7 +88,7 @@ def work_out_update(
     new.theta += change
     new.step += 1
     name = "dL/d"
-    if has_l1(batch) and (isinstance(rule, LineSearch) or not rule.is_proximal):
+    if has_l1(batch) and (isinstance(rule, LineSearch) or not is_proximal(rule)):
         name, g = "pseudo g ", pseudo_gradient(batch, old.theta, g)
     if isinstance(rule, LineSearch):
         lines, steps = (_searched_l1 if has_l1(batch) else _searched)(rule, batch, old, new, g)
@@ -116,7 +117,7 @@ def _with_rate(
     memories, how, rate = RULES.get(is_known and type(rule).change, ({}, "", ""))
     if rule.clip_norm:
         length = np.linalg.norm(g)
-        factor = np.linalg.norm(clip(g, rule.clip_norm)) / length if length else 1.0
+        factor = np.linalg.norm(rule.clipped(g)) / length if length else 1.0
         formula = f"min(1, {digits(rule.clip_norm)} / (length + 1e-6))"
         lines += [Line("length", "", length, "the root of the sum of all gradients' squares")]
         lines += [Line("clip", formula, factor, "a gradient that is too long is shortened")]
@@ -152,7 +153,7 @@ def _with_rate(
     plain = [*steps, ("{w} new", moved, theta, reason), *last]
     if l1 is None:
         return lines, plain, plain
-    if not rule.is_proximal:
+    if not is_proximal(rule):
         return lines, plain, [*steps, ("{w} new", "", theta, f"the update, but {STOPPED}"), *last]
     threshold = rule.effective_rate(new.memory, old.step) * l1
     steps += [("threshold {w}", f"l1 * {rate or 'eta'}", threshold, "L1's pull towards 0")]
