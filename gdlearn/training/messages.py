@@ -47,9 +47,10 @@ def divergence(setup: Setup, state: TrainingState) -> tuple[str, float | None]:
     if limit is None or not isfinite(limit):
         words.append(f"The learning rate {rate:g} is probably too large.")
     elif rate > limit:
+        digits = 6 if limit > 1e-4 else 4  # as in 0.0183346, or 5.926e-07
         words.append(
             f"The learning rate {rate:g} is too large, so each step overshoots further than the "
-            f"last. It is over {limit:.6g}, the largest stable rate {where} ({limit:.3e})."
+            f"last. It is over {limit:.{digits}g}, the largest stable rate {where}."
         )
     else:
         cause = "the loss curves more sharply further on"
