@@ -1,5 +1,7 @@
 """`diagnose` names what holds a run back, and the fix that it gives does better."""
 
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -185,6 +187,16 @@ def test_a_function_that_diverges_gets_a_rate_under_its_limit():
     report = gd.diagnose(lambda t: 5 * t @ t, [1, 2], gd.BatchGD(0.3))
     assert report.max_learning_rate == pytest.approx(0.2, rel=1e-4)
     assert report.findings[0].fix["optimizer"].learning_rate < 0.2
+
+
+def test_a_trial_may_leave_the_domain_of_f():
+    arguments = lambda t: t[0] - math.log(t[0]), [3], gd.Adam(1e-4)
+    assert kinds(*arguments, max_steps=50) == ["rate_too_low"]
+
+
+def test_a_fit_that_was_cut_short_or_has_nothing_to_learn_is_not_blamed():
+    assert kinds(gd.MLPRegressor(random_state=0).partial_fit(X, y), X, y) == []
+    assert kinds(gd.MLPRegressor(max_steps=200), X, np.full(60, 3.1)) == []
 
 
 def test_a_run_on_a_saddle_gets_a_start_beside_it():

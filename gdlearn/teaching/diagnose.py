@@ -67,9 +67,7 @@ class Diagnosis:
         lines = [table(rows, 2), *(fill(f"- {x}", 96, subsequent_indent="  ") for x in texts)]
         if not self.findings:
             rows = [[x, f"{loss:.3g}", f"{steps:,}"] for x, (loss, steps) in self.tried.items()]
-            lines += [
-                "No finding: no change did clearly better, or its gain failed on held-out rows."
-            ]
+            lines += ["No finding: nothing did clearly better, or not on held-out rows."]
             lines += [table([["tried", "loss", "steps"], *rows])]
         return "\n".join(lines).lstrip()
 
@@ -90,9 +88,8 @@ def diagnose(model: Any, X: Any, y: Any = None, **keywords: Any) -> Diagnosis:
         return _report(trials, found, [], now.setup, trials.problem.start)
 
     fit = vars(check_model(model)).get("_fit")
-    model = with_fix(
-        model, {"random_state": fit.seed if fit else deepcopy(model.random_state) or 0}
-    )
+    seed = fit.seed if fit else deepcopy(model.random_state) or 0
+    model = with_fix(model, {"random_state": seed})
     fit = fit if fit and _is_up_to_date(fit, model) else None
     problem = (model._as(fit) if fit else model)._problem(X, y, resume=bool(fit), **keywords)
     problem, n, size = problem.changed(), len(problem.samples.X), problem.network.n_parameters
@@ -104,11 +101,12 @@ def diagnose(model: Any, X: Any, y: Any = None, **keywords: Any) -> Diagnosis:
     whole = Trials.on_sample(problem, model, most, wild).changed({})
     setup, start = whole.begin()
 
-    # A fit that was cut short, or fed in parts, says little about its keywords.
-    cut_short = ["callback", "interrupted"] + ["max_epochs"] * (model.max_epochs is None)
-    if fit and fit.state.reason not in cut_short:
-        trials.tried[in_words({})] = trials.outcome(setup, fit.state, fit.theta)
     now, weights = trials.run({}, LONG), keywords.get("sample_weight", 1)
+    if fit and now.loss < inf:
+        present = trials.outcome(setup, fit.state, fit.theta)
+        # If a fresh run beats it, the fit was cut short or made on other rows, and says little.
+        if not findings.is_better(trials, present, now):
+            now = trials.tried[in_words({})] = present
     numbers = np.flatnonzero(weights) if np.ndim(weights) else np.arange(n)  # the user's own
     found = (
         findings.wrong_derivative(trials, now)

@@ -40,13 +40,21 @@ def measured(suspect: Finding, before: Outcome, after: Outcome) -> Finding:
 
 def underfitting(trials: Trials, now: Outcome) -> list[Finding]:
     """Try each suspect's fix, until the model has learnt something. The best one is given."""
-    best, found, problem = now, [], trials.problem
+    found: list[Finding] = []
+    best, problem = now, trials.problem
     own = vars(trials.model) if trials.model else vars(problem) | vars(problem.stopping)
+    # A network whose trial ended before its own budget might still catch up.
+    is_cut = now.state.step == now.setup.stopping.max_steps != own["max_steps"]
+    share = 2 * NETWORK_SHARE if is_cut and now.setup.is_network else 0
     for suspect in _suspects(trials, now):
         fix = {name: x for name, x in suspect.fix.items() if repr(own.get(name, "")) != repr(x)}
-        after = trials.run(fix, _work(suspect))
-        is_clear = is_better(trials, best, after, OTHER_MODEL_SHARE * ("model" in fix))
-        if suspect.kind == "symmetric_weights" or (is_clear and _is_real(trials, suspect, now)):
+        try:
+            after = trials.run(fix, _work(suspect))
+        except ValueError:  # the other keywords rule this fix out
+            continue
+        is_clear = is_better(trials, best, after, OTHER_MODEL_SHARE if "model" in fix else share)
+        is_certain = suspect.kind == "symmetric_weights" and not found
+        if is_certain or (is_clear and _is_real(trials, suspect, now)):
             best, found = after, [measured(suspect._replace(fix=fix), now, after)]
             if after.loss < trials.baseline * (POOR if trials.model else 1):
                 break
@@ -62,12 +70,9 @@ def underfitting(trials: Trials, now: Outcome) -> list[Finding]:
 def _suspects(trials: Trials, now: Outcome) -> Iterator[Finding]:
     """The most particular cause comes first."""
     seen = list(suspects.in_the_setup(trials)) if trials.model else []
-    is_done = trials.model and not is_better(trials, now, now._replace(losses=np.zeros(1)))
-    if (
-        now.state.reason == "target_loss"
-        or now.state.check.loss < -HUGE
-        or (is_done and now.loss < inf)
-    ):
+    has_room = not trials.model or is_better(trials, now, now._replace(losses=np.zeros(1)))
+    is_done = now.state.reason == "target_loss" or not (has_room or now.loss == inf)
+    if is_done or now.state.check.loss < -HUGE:  # or it has no minimum to find
         yield from [suspect for suspect in seen if suspect.kind == "symmetric_weights"]
         return
     yield from seen
@@ -121,7 +126,7 @@ def overfitting(trials: Trials, now: Outcome) -> list[Finding]:
         return []
     # One confident mistake can double a held-out loss, so many rows must be badly predicted.
     losses = rows.loss_function.value(rows.predict(state.estimate), rows.y_true).sum(axis=1)
-    usual = setup.dataset.baseline / np.sum(setup.dataset.train.weight * np.ones((setup.n_rows, 1)))
+    usual = setup.dataset.baseline / (1 if rows.is_mean else setup.n_rows)
     if fix and np.mean(losses > usual) <= MISSED_SHARE:
         return []
     records = np.flatnonzero(loss == np.minimum.accumulate(loss))

@@ -52,13 +52,16 @@ def in_the_setup(trials: Trials) -> Iterator[Finding]:
     """What can be seen before the first step."""
     model, (setup, start) = trials.model, trials.changed({}).begin()
     data, name = setup.dataset.train, setup.dataset.column_name
-    mean, deviation = data.X.mean(axis=0), data.X.std(axis=0)
-    is_odd = (deviation > 0) & ((abs(np.log10(deviation)) > 0.5) | (abs(mean) > deviation))
-    odd = [f"{name(j)} is {mean[j]:.3g} +- {deviation[j]:.3g}" for j in np.flatnonzero(is_odd)]
-    if odd and not model.standardize:
-        cause = (
-            f"The features are unscaled, so no one step suits all weights: column {some(odd, 3)}."
-        )
+    columns = {f"column {name(j)}": x for j, x in enumerate(data.X.T)}
+    columns |= {} if setup.dataset.is_classification else {"y": data.y_true}
+    sizes = {name: (x.mean(), x.std()) for name, x in columns.items() if not model.standardize}
+    odd = [
+        f"{name} is {m:.3g} +- {s:.3g}"
+        for name, (m, s) in sizes.items()
+        if s and not max(abs(m), 1 / 3) < s < 3
+    ]
+    if odd:
+        cause = f"The data are unscaled, so no one step size suits all weights: {some(odd, 3)}."
         yield Finding("unscaled_features", cause, {"standardize": True})
     if setup.is_network and data.network.activation == IDENTITY:
         cause = "The network is linear: identity layers add up to a single linear map."

@@ -1,7 +1,8 @@
 """Short trial runs, each with some keywords changed. Their work is bounded, so they repeat."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, wraps
 from math import inf
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -20,7 +21,7 @@ from gdlearn.training.state import TrainingState
 
 Fix: TypeAlias = dict[str, Any]
 
-SHORT, LONG = 4e8, 1.2e9  # a trial's multiplications: about 0.1 and 0.3 seconds
+SHORT, LONG = 4e8, 1e9  # a trial's multiplications: about 0.1 and 0.3 seconds
 UNIT_WORK = 30  # an activation, or a weight's update, takes as long as this many of them
 HUGE = 1e100  # a loss beyond this has run away
 RATES = [float(f"{digit}e{power}") for power in range(9, -30, -1) for digit in (3, 1)]
@@ -107,12 +108,12 @@ class Trials:
         """The problem under this fix, on the trials' rows."""
         problem, rows = self.problem, self.rows
         if self.model is None:
-            names = ("max_steps", "target_loss", "tol")
-            given = {name: getattr(problem.stopping, name) for name in names}
+            given = {name: x for name, x in vars(problem.stopping).items() if x is not None}
             given |= {"start": problem.start, "optimizer": problem.optimizer}
-            return FunctionProblem.of(
-                problem.own_f, **given | {"gradient": problem.own_gradient} | fix
+            given["gradient"] = problem.own_gradient and _or_nan(
+                problem.own_gradient, problem.start
             )
+            return FunctionProblem.of(_or_nan(problem.own_f, 0.0), **given | fix)
         model = with_fix(self.model, fix)
         network, loss = model._design(rows.X.shape[1], rows.y_true)
         options = Options.of(model, is_partial=False).changed(seed=problem.seed, progress=False)
@@ -141,7 +142,8 @@ class Trials:
         """The loss of ignoring X, or a function's value at the start."""
         if self.model is None:
             return float(self.problem.function.loss(self.problem.start))
-        return float(self._unscaled.baseline or self._unscaled.loss_of(0.0))
+        is_constant = (self.scored.y_true == self.scored.y_true[0]).all()
+        return float(self._unscaled.loss_of(0.0) if is_constant else self._unscaled.baseline)
 
     @cached_property
     def _unscaled(self) -> Any:
@@ -170,6 +172,18 @@ class Trials:
             step *= 3 + size * isinstance(rule, Newton)
             step += isinstance(rule, Newton | BFGS) * UNIT_WORK * size**2
         return max(int(float(f"{work / step:.1g}")), 1)
+
+
+def _or_nan(f: Any, like: Any) -> Any:
+    """A trial may step outside f's domain, where `math` raises. That is divergence, no more."""
+
+    @wraps(f)
+    def total(theta: Array) -> Any:
+        with suppress(ValueError, ArithmeticError):
+            return f(theta)
+        return like * np.nan
+
+    return total
 
 
 def with_fix(model: Any, fix: Fix) -> Any:
