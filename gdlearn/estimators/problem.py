@@ -15,7 +15,7 @@ from gdlearn.estimators.options import Options
 from gdlearn.estimators.rehearsal import with_imagined_rows
 from gdlearn.estimators.samples import Samples
 from gdlearn.estimators.scaling import Scaling
-from gdlearn.estimators.standardizing import rounding_errors, standardize, working_dtype
+from gdlearn.estimators.standardizing import can_narrow, rounding_errors, standardize, working_dtype
 from gdlearn.estimators.starts import first_theta
 from gdlearn.line_search import LineSearch
 from gdlearn.losses import BinaryCrossEntropy, Loss
@@ -133,9 +133,13 @@ class Problem:
     def scaling(self) -> Scaling:
         old = self.before.scaling if self.before else None
         is_classifier = self.schema.classes is not None
-        return standardize(
-            self._split[0], self.network, self.loss, is_classifier, self.options, old
-        )
+        train, options = self._split[0], self.options
+        scaling = standardize(train, self.network, self.loss, is_classifier, options, old)
+        if old:
+            return replace(scaling, is_narrowed=old.is_narrowed and old.acts_as(scaling))
+        # A run that ends by early stopping needs few digits, and in float32 it is much faster.
+        is_rough = self._default_held_out and options.init is None and guards.is_built_in(self.loss)
+        return replace(scaling, is_narrowed=bool(is_rough) and can_narrow(self.samples, scaling))
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -146,7 +150,9 @@ class Problem:
         is_exact = self.network.is_linear and not options.optimizer
         is_exact &= not is_classifier or options.l1 > 0  # so does any untuned lasso
         dtype = np.dtype(float if is_exact else working_dtype(train, scaling))
-        if self.before and self.before.scaling.acts_as(scaling):
+        if scaling.is_narrowed:
+            dtype = np.dtype(np.float32)
+        elif self.before and self.before.scaling.acts_as(scaling):
             dtype = self.before.state.theta.dtype
         has_own_loss = not guards.is_built_in(self.loss)
         own = guards.GuardedLoss(self.loss) if has_own_loss else self.loss
@@ -192,7 +198,7 @@ class Problem:
         if is_flattened or not options.standardize or options.stopping.target_loss is not None:
             return 0.0
         n_rows = max(self.scaling.x.seen.n_rows, len(train.X))  # in a stream, all the rows so far
-        mean_l2 = recipe.l2(self.network.sizes[0], n_rows)
+        mean_l2 = recipe.l2(self.network.sizes[0], n_rows, self.dataset.is_classification)
         return mean_l2 if options.is_mean else mean_l2 * train.total_weight
 
     def _with_l2(self, l2: float | None) -> Dataset:

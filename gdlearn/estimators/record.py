@@ -48,6 +48,7 @@ def pack(fit: Fitted) -> dict[str, Any]:
         "output_activation": network.output_activation,
         "has_bias": network.has_bias,
         "standardize": fit.scaling.is_on,
+        "is_narrowed": fit.scaling.is_narrowed,
         "rows_seen": [x.seen.n_rows, y.seen.n_rows],
     }
     run = {
@@ -82,7 +83,7 @@ def unpack(record: dict[str, Any]) -> Fitted:
     return Fitted(
         schema=Schema(names, saved["target_names"], classes, saved["target_is_flat"]),
         network=network,
-        scaling=Scaling(x, y, saved["standardize"]),
+        scaling=Scaling(x, y, saved["standardize"], saved["is_narrowed"]),
         optimizer=check_optimizer(saved["optimizer"]),
         state=_state(record["run"], arrays, _floats(arrays, "theta", (network.n_parameters,))),
         n_rows=count("n_rows", saved["n_rows"]),

@@ -108,6 +108,7 @@ class Scaling:
     x: Standard
     y: Standard
     is_on: bool
+    is_narrowed: bool = False  # the descent is in float32, though the user's numbers are float64
 
     def acts_as(self, other: Scaling) -> bool:
         return self.x.scale is other.x.scale and self.y.scale is other.y.scale
@@ -129,7 +130,7 @@ class Scaling:
             W *= self.y.scale
             b *= self.y.scale
             b += self.y.mean
-            return user.astype(theta.dtype, copy=False)
+            return user if self.is_narrowed else user.astype(theta.dtype, copy=False)
 
     def from_user(self, network: Network, user: Array) -> Array:
         """The reverse of `to_user`, in float64."""

@@ -10,10 +10,9 @@ from gdlearn.estimators.samples import Samples
 from gdlearn.estimators.scaling import Moments, Scaling, Standard
 from gdlearn.losses import Loss, SquaredError
 from gdlearn.network import Network
-from gdlearn.support.arrays import column_rms, without_outliers
+from gdlearn.support.arrays import column_rms, glance, quartiles, without_outliers
 from gdlearn.support.types import Array
 
-GLANCE = 256  # rows that are enough to see what a column's usual cells are like
 WILD = 100  # interquartile ranges from the median, beyond which a cell is wild
 WILD_SHARE = 0.05  # more cells than this so far out are part of the column's nature
 FAR = 10  # the same for a network, whose scale follows the range
@@ -73,14 +72,9 @@ def _so_far(earlier: Moments, latest: Moments) -> Moments:
     return pooled._replace(variance=np.maximum(pooled.variance, least))
 
 
-def _glance(X: Array) -> Array:
-    return X[:: -(-len(X) // GLANCE)]
-
-
 def _without_wild_cells(seen: Moments, X: Array, weights: Array | None, centre: bool) -> Moments:
     """One cell such as 99999 would set its column's deviation, and squeeze all others together."""
-    usual = np.sort(_glance(X), axis=0).astype(float)
-    low, median, high = (usual[len(usual) * k // 4] for k in (1, 2, 3))
+    low, median, high = quartiles(X[glance(len(X))])
     mean, variance = seen.mean.copy(), seen.variance.copy()
     for j in np.flatnonzero((high > low) & (variance > WILD * (high - low) ** 2)):
         is_tame = np.abs(X[:, j] - median[j]) <= WILD * (high[j] - low[j])
@@ -99,21 +93,16 @@ def _for_network(seen: Moments, X: Array, weights: Array | None) -> Moments:
     Dividing by that would make its few other cells the largest inputs of all.
     """
     mean, variance, span = seen.mean.copy(), seen.variance.copy(), np.ptp(X, axis=0).astype(float)
-    low, high = _quartiles(np.sort(_glance(X), axis=0))
+    low, _, high = quartiles(X[glance(len(X))])
     for j in np.flatnonzero(span > FAR * (high - low)):
         column = X[:, j].copy()
-        low, high = _quartiles(np.unique(column))  # of distinct values, as most cells may be 0
+        low, _, high = quartiles(np.unique(column))  # of distinct values, as most cells may be 0
         is_tame = (low - FAR * (high - low) <= column) & (column <= high + FAR * (high - low))
         if not is_tame.all():
             tame, kept = column[is_tame, None], None if weights is None else weights[is_tame]
             _, mean[j : j + 1], variance[j : j + 1] = Moments.of("X", tame, kept, centre=True)
             span[j] = np.ptp(tame)
     return Moments(seen.n_rows, mean, np.maximum(variance, (span / RANGE_IN_DEVIATIONS) ** 2))
-
-
-def _quartiles(ordered: Array) -> tuple[Array, Array]:
-    quarter = len(ordered) // 4
-    return ordered[quarter].astype(float), ordered[-1 - quarter].astype(float)
 
 
 def _refuse_lost_digits(name: str, a: Array, seen: Moments) -> None:
@@ -132,9 +121,18 @@ def _refuse_lost_digits(name: str, a: Array, seen: Moments) -> None:
 
 def rounding_errors(X: Array, scaling: Scaling) -> Array:
     """How far rounding may have moved a cell of each column, in standardized units."""
-    usual, eps = _glance(X), np.finfo(X.dtype).eps
+    usual, eps = X[glance(len(X))], np.finfo(X.dtype).eps
     is_exact = ((usual == usual.round()) & (np.abs(usual) <= 2 / eps)).all(axis=0)
     return np.where(is_exact, 0.0, eps * column_rms(usual) / scaling.x.scale)
+
+
+def can_narrow(samples: Samples, scaling: Scaling) -> bool:
+    """Whether float32 can hold these float64 rows once they are standardized."""
+    extremes = [np.array([a.min(axis=0), a.max(axis=0)]) for a in (samples.X, samples.y_true)]
+    is_tame = all(
+        np.abs(z).max() < FLOAT32_OFFSET for z in scaling.apply(extremes[0], extremes[1], float)
+    )
+    return scaling.is_on and is_tame and working_dtype(samples, scaling) is np.float64
 
 
 def working_dtype(train: Samples, scaling: Scaling) -> Any:

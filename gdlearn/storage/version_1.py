@@ -27,7 +27,7 @@ def migrate(model: Estimator, old: dict[str, Any]) -> None:
         return np.column_stack([checks, rates, to_scaled * checks[:, 2], held_out])
 
     fitted = fitted | {"seed": fitted["split_seed"], "l2": model.l2}
-    fitted |= {"is_default_l2": False, "default_held_out": 0.0}
+    fitted |= {"is_default_l2": False, "default_held_out": 0.0, "is_narrowed": False}
     run = run | {
         "check": [*run["last_check"], *widened(np.array([run["last_check"]]))[0, 4:].tolist()],
         "next_test": run["next_review"],

@@ -11,10 +11,10 @@ from gdlearn.activations import IDENTITY, ReLU
 from gdlearn.estimators.linear import LinearRegression, LogisticRegression
 from gdlearn.estimators.mlp import MLPClassifier, MLPRegressor
 from gdlearn.estimators.samples import Samples
-from gdlearn.estimators.standardizing import GLANCE
 from gdlearn.network import backward, forward
 from gdlearn.newton import LBFGS
 from gdlearn.objective import DataLoss
+from gdlearn.support.arrays import GLANCE
 from gdlearn.support.text import some
 from gdlearn.support.types import Array
 from gdlearn.teaching.trials import Fix, Outcome, Trials, with_fix

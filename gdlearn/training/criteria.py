@@ -84,7 +84,7 @@ def has_stopped_learning(setup: Setup, dataset: Dataset, state: TrainingState) -
     if len(earlier) == 0:
         return False
     gain = earlier.min() - loss[is_current].min()
-    return bool(gain <= 2 * negligible_gain(setup, state))
+    return bool(gain <= recipe.IMPATIENCE * negligible_gain(setup, state))
 
 
 def negligible_gain(setup: Setup, state: TrainingState) -> float:

@@ -17,11 +17,12 @@ RATE = 0.25  # for a sigmoid unit with one input
 WARMUP_STEPS = 50
 BATCH_FACTOR = 2  # times the square root of the rows
 SMALL_BATCH = 32  # fewer rows would save no time
-STRONGEST_L2 = 0.01  # approached where the features far outnumber the rows
+REGRESSION_L2, CLASSIFICATION_L2 = 0.02, 0.01  # approached where features far outnumber rows
 HELD_OUT_SHARE = 0.1
 LEAST_HELD_OUT = 5  # the loss on fewer rows says too little, and training would miss them
 STEPS_BETWEEN_CHECKS = 50
 PATIENCE_STEPS, PATIENCE_EPOCHS = 250, 5
+IMPATIENCE = 2  # a gain must be this many times what keeps other runs going
 NARROW_PATIENCE = 10_000  # steps times units
 
 
@@ -43,9 +44,10 @@ def batch_size(n_rows: int) -> int:
     return ceil(n_rows / n_batches)
 
 
-def l2(n_features: int, n_rows: float) -> float:
+def l2(n_features: int, n_rows: float, is_classification: bool) -> float:
     """The fewer rows there are for each feature, the easier it is to learn them by heart."""
-    return STRONGEST_L2 * n_features / (n_features + n_rows)
+    strongest = CLASSIFICATION_L2 if is_classification else REGRESSION_L2
+    return strongest * n_features / (n_features + n_rows)
 
 
 def held_out_share(n_rows: int, n_outputs: int) -> float:
