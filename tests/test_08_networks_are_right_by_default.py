@@ -65,10 +65,13 @@ def test_spirals_of_two_turns_are_told_apart():
 
 
 def test_a_noisy_table_is_not_learnt_by_heart():
-    X, X_test, y, y_test = train_test_split(
-        *datasets.load_diabetes(return_X_y=True), random_state=1
-    )
-    assert gd.MLPRegressor(random_state=0).fit(X, y).score(X_test, y_test) > 0.3
+    """One split's score is mostly luck, so the network is set against a line on eight."""
+    table, gaps = datasets.load_diabetes(return_X_y=True), []
+    for seed in range(8):
+        X, X_test, y, y_test = train_test_split(*table, random_state=seed)
+        line, network = gd.LinearRegression(), gd.MLPRegressor(random_state=seed)
+        gaps.append(line.fit(X, y).score(X_test, y_test) - network.fit(X, y).score(X_test, y_test))
+    assert np.mean(gaps) < 0.05
 
 
 def test_few_noisy_rows_are_not_learnt_by_heart_either():
