@@ -109,7 +109,7 @@ def work_out_update(
 
 
 def _with_rate(
-    rule: Optimizer, batch: Any, old: TrainingState, new: TrainingState, g: Array
+    rule: Any, batch: Any, old: TrainingState, new: TrainingState, g: Array
 ) -> tuple[list[Line], list[Step], list[Step]]:
     """The lines for all parameters, the steps of a bias, and those of a weight, which L1 pulls."""
     lines = [Line("eta", "", rule.rate(old.step), "the learning rate")]
