@@ -21,6 +21,7 @@ from gdlearn.hessian import is_linear
 from gdlearn.losses import SquaredError
 from gdlearn.network import Network
 from gdlearn.objective import DataLoss, Objective
+from gdlearn.support.arrays import matmul
 from gdlearn.support.types import Array
 
 ARITHMETIC = 50  # times eps: the relative error that long sums leave in a column of A
@@ -63,6 +64,14 @@ class LeastSquares(DataLoss):
         network = Network((A.shape[1], y_true.shape[1]), has_bias=False)
         loss, n = data.loss_function, data.n_rows
         return cls(network, loss, A, y_true, n, 1.0, data.is_mean, data.penalty, find_rounding=of_A)
+
+    def predict(self, theta: Array) -> Any:
+        return matmul(self.X, theta.reshape(*theta.shape[:-1], *self.network.sizes))
+
+    def gradient(self, theta: Array) -> Any:
+        """A^T residual, which is all that the two passes come to here."""
+        g = matmul(self.X.T, self.predict(theta) - self.y_true).reshape(theta.shape)
+        return g + self.penalty.gradient(theta) if self.penalty else g
 
     @cached_property
     def rounding(self) -> Any:

@@ -70,7 +70,8 @@ def resumed_state(
     # Momentum carries over to other rows. What a line search knows of the old loss does not.
     elif is_rescaled or not is_same_rule or (isinstance(new, LineSearch) and not is_same):
         state = replace(state, memory=new.start(state.theta))
-    if not is_same or (old.batch_size, old.sampling) != (new.batch_size, new.sampling):
+    is_new_order = not is_same or (old.batch_size, old.sampling) != (new.batch_size, new.sampling)
+    if is_new_order and not setup.is_full_batch:
         state = replace(state, sampler=state.sampler.skip_to(state.step))
     return state
 
