@@ -61,7 +61,9 @@ def test_with_no_finding_it_says_what_it_tried_and_a_gain_learnt_by_heart_is_non
     noise = np.random.default_rng(0).normal(size=(40, 6))
     report = gd.diagnose(gd.LinearRegression(), noise[:, 1:], noise[:, 0])
     assert report.findings == []
-    assert report.tried["ignoring X"][0] == pytest.approx(noise[:, 0].var() / 2)
+    assert report.tried["baseline (one guess for all rows)"][0] == pytest.approx(
+        noise[:, 0].var() / 2
+    )
     assert "model=MLPRegressor()" in str(report)
 
 
@@ -74,7 +76,7 @@ def test_least_squares_gets_its_exact_figures(is_fitted):
     assert report.condition_number == pytest.approx(118.99, abs=0.005)
     assert report.best_learning_rate == pytest.approx(4 / (L**0.5 + m**0.5) ** 2)
     assert report.best_momentum == pytest.approx(((L**0.5 - m**0.5) / (L**0.5 + m**0.5)) ** 2)
-    assert "largest stable rate at momentum 0 " in str(report)
+    assert "largest stable rate, with momentum 0 " in str(report)
 
 
 def test_a_momentum_just_under_one_is_not_printed_as_one():

@@ -53,9 +53,11 @@ class Diagnosis:
     best_momentum: float | None = None
 
     def __repr__(self) -> str:
-        near, rows = " near these weights" * (self.condition_number is None), []
+        near, rows = " (local)" * (self.condition_number is None), []
         if limit := self.max_learning_rate:
-            rows += [[f"largest stable rate at momentum {self.momentum:g}{near}", f"{limit:.6g}"]]
+            rows += [
+                [f"largest stable rate{near}, with momentum {self.momentum:g}", f"{limit:.6g}"]
+            ]
         if (beta := self.best_momentum) is not None:
             words = f"{beta:.6g}" if beta < 0.9999 else f"1 - {1 - beta:.2g}"
             rows += [["condition number", f"{self.condition_number:.6g}"]]
@@ -67,7 +69,7 @@ class Diagnosis:
         lines = [table(rows, 2), *(fill(f"- {x}", 96, subsequent_indent="  ") for x in texts)]
         if not self.findings:
             rows = [[x, f"{loss:.3g}", f"{steps:,}"] for x, (loss, steps) in self.tried.items()]
-            lines += ["No finding: nothing did clearly better, or not on held-out rows."]
+            lines += ["No finding: nothing that was tried showed a clear and reliable gain."]
             lines += [table([["tried", "loss", "steps"], *rows])]
         return "\n".join(lines).lstrip()
 
@@ -142,7 +144,7 @@ def _report(
 ) -> Diagnosis:
     dataset, sizes = setup.dataset, []
     exact: tuple[float, ...] = ()
-    tried = {"ignoring X" if dataset else "the start": (trials.baseline, 0)}
+    tried = {"baseline (one guess for all rows)" if dataset else "the start": (trials.baseline, 0)}
     tried |= {name: (outcome.loss, outcome.state.step) for name, outcome in trials.tried.items()}
     rule = BatchGD(1) if isinstance(setup.optimizer, LineSearch) else setup.optimizer
     limit = replace(setup, optimizer=rule).stable_rate(theta) or inf

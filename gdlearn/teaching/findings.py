@@ -31,6 +31,9 @@ def is_better(trials: Trials, before: Outcome, after: Outcome, share: float = 0)
 
 def measured(suspect: Finding, before: Outcome, after: Outcome) -> Finding:
     advice = in_words(suspect.fix) if suspect.fix else "leaving such rows out"
+    advice += ", which starts from random weights" * (
+        suspect.fix.get("init", 0) is None and after.setup.is_network
+    )
     now = f"against {before.loss:.3g} after {before.state.step:,} now"
     return suspect._replace(
         message=f"{suspect.message} Try {advice}: the loss after {after.state.step:,} steps is "

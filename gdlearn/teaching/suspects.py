@@ -102,7 +102,8 @@ def in_the_rate(now: Outcome, fix: Fix) -> Finding:
     rate, best, half = now.setup.optimizer.rate, fix["optimizer"].learning_rate, now.state.step // 2
     peak = max(map(rate, range(0, half + 1, half // 100 + 1)))
     if now.loss == inf:
-        return Finding("rate_too_high", messages.divergence(now.setup, now.state)[0], fix)
+        cause, _ = messages.divergence(now.setup, now.state, advise=False)
+        return Finding("rate_too_high", cause, fix)
     if rate(half) < SLIGHT * min(peak, best):
         cause = f"The learning rate has vanished: by step {half:,} it is down to {rate(half):.2g}."
         return Finding("rate_vanished", cause, fix)

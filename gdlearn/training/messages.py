@@ -21,7 +21,7 @@ ILL_CONDITIONED = 1e4  # plain descent then needs more steps than the default bu
 
 
 @np.errstate(all="ignore")
-def divergence(setup: Setup, state: TrainingState) -> tuple[str, float | None]:
+def divergence(setup: Setup, state: TrainingState, advise: bool = True) -> tuple[str, float | None]:
     """Why the run diverged, and the largest stable rate if it is known exactly."""
     dataset, optimizer = setup.dataset, setup.optimizer
     first, last = state.history.table().loss[0], state.check.loss
@@ -59,6 +59,8 @@ def divergence(setup: Setup, state: TrainingState) -> tuple[str, float | None]:
             f"The learning rate {rate:g} is under {limit:.6g}, the largest stable rate for the "
             f"average step {where}, but {cause}."
         )
+    if not advise:  # the caller has a fix that it has tried
+        return " ".join(words), None
     if dataset is None:
         words.append("Lower learning_rate, and check that f is defined all along the way.")
         return " ".join(words), None
