@@ -72,6 +72,19 @@ def test_newtons_steps_are_theta_minus_slope_over_curvature():
     assert_allclose(trace.path[1:], trace.path[:-1] - np.tanh(trace.path[:-1]), atol=1e-9)
 
 
+def test_a_step_that_lowers_the_loss_by_next_to_nothing_is_too_long():
+    # On sqrt(1 + t^2) Newton's whole step goes from t to -t^3, right across the minimum.
+    run = {"gradient": lambda t: t / np.hypot(1, t), "max_steps": 1}
+    assert abs(gd.minimize(lambda t: np.hypot(1, t[0]), 0.99999, gd.Newton(), **run).theta) < 0.01
+
+
+def test_a_close_search_leaves_a_hundredth_of_the_slope_on_any_smooth_function():
+    run = {"gradient": rosenbrock.gradient, "max_steps": 20}
+    path = gd.minimize(rosenbrock, rosenbrock.start, gd.LineSearchGD(), **run).path
+    g = np.array([rosenbrock.gradient(theta) for theta in path])
+    assert np.all(np.abs(np.vecdot(g[1:], g[:-1])) <= 0.01 * np.vecdot(g[:-1], g[:-1]))
+
+
 def test_newton_is_not_drawn_to_a_saddle():
     trace = gd.minimize(saddle, saddle.start, gd.Newton(), gradient=saddle.gradient)
     assert_allclose(trace.theta, saddle.minimum, atol=1e-8)

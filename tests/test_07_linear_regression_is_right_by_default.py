@@ -275,3 +275,11 @@ def test_an_exact_fit_under_absolute_error_does_not_go_on_polishing_rounding():
 def test_a_search_that_raw_columns_have_blocked_says_so():
     with pytest.warns(gd.ConvergenceWarning, match="ill-conditioned.*standardize=True"):
         gd.LinearRegression(loss="huber", standardize=False).fit(Z + 1e9, Z[:, 0] + noise)
+
+
+@pytest.mark.parametrize("loss", ["absolute_error", "huber"])
+def test_under_a_robust_loss_twin_columns_share_their_coefficient(loss):
+    y = Z[:, 0] + noise
+    once = gd.LinearRegression(loss=loss).fit(Z, y).coef_[0]
+    twice = gd.LinearRegression(loss=loss).fit(np.c_[Z, 3 * Z[:, 0] + 1], y).coef_[[0, -1]]
+    assert_allclose(twice, [once / 2, once / 6], rtol=1e-5)

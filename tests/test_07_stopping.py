@@ -5,9 +5,11 @@ import pytest
 from cases import noisy_plane, textbook, x4, y4
 from numpy.testing import assert_allclose
 from scipy import stats
+from sklearn.datasets import load_digits
 
 import gdlearn as gd
 from gdlearn import hessian
+from gdlearn.training import convergence
 
 
 def test_a_run_goes_at_most_an_eighth_further_than_it_needs_to():
@@ -71,14 +73,36 @@ def test_a_loss_that_is_thrown_high_and_comes_back_has_not_diverged():
     assert trace.reason == "converged"
 
 
-def test_momentum_on_mini_batches_is_forgiven_its_overshoot_at_first_only():
-    def fit(steps):
-        optimizer = gd.MiniBatchGD(0.08, momentum=0.5, batch_size=3, sampling="cyclic")
-        return textbook(optimizer, reduction="mean", max_steps=steps).fit(x4, y4).trace_
+def thrown_by_one_row(height, step, momentum):
+    """A constant is fitted to -1 and 1. One large step, then none, leaves it near `height`."""
+    optimizer = gd.StochasticGD(lambda t: height * (1 - momentum) * (t == 0), momentum=momentum)
+    return gd.LinearRegression(optimizer=optimizer, max_steps=step).fit([0, 0], [-1, 1]).trace_
 
-    assert fit(2).loss[-1] > 0
+
+def test_a_loss_that_ends_under_ten_times_its_start_is_put_down_to_noise():
+    assert thrown_by_one_row(2, 9, momentum=0).loss[-1] == (1 + 2**2) / 2
     with pytest.raises(gd.DivergenceError):
-        fit(200)
+        thrown_by_one_row(4, 9, momentum=0)
+
+
+def test_momentum_on_mini_batches_is_forgiven_its_overshoot_at_first_only():
+    assert thrown_by_one_row(4, 60, momentum=0.5).loss[-1] == pytest.approx((1 + 4**2) / 2)
+    with pytest.raises(gd.DivergenceError):
+        thrown_by_one_row(4, 100, momentum=0.5)
+
+
+def test_a_line_search_on_a_network_is_not_stopped_by_a_lull_of_a_few_steps():
+    x = np.linspace(-1, 1, 40)
+    y = x + 0.3 * x**2  # a line fits most of it at once
+    model = gd.MLPRegressor(4, init="xavier", optimizer=gd.ConjugateGradient())
+    assert min(model.set_params(random_state=s).fit(x, y).score(x, y) for s in range(8)) > 0.999
+
+
+def test_lbfgs_pays_for_a_convergence_test_only_at_its_very_end(monkeypatch):
+    tests, step = [], convergence.linear_step
+    monkeypatch.setattr(convergence, "linear_step", lambda *given: tests.append(1) or step(*given))
+    assert gd.LogisticRegression().fit(*load_digits(return_X_y=True)).trace_.reason == "converged"
+    assert len(tests) <= 2
 
 
 @pytest.mark.parametrize(
