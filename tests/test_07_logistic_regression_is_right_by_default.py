@@ -52,7 +52,10 @@ def test_two_groups_of_classes_that_only_a_sum_of_columns_parts_are_separable(
     X = rng.normal(size=(1500, 30))
     labels = 2 * (X[:, 0] + X[:, 1] > 0) + rng.integers(2, size=1500)
     assert gd.LogisticRegression().fit(X, labels).l2_ == 1 / 1500
-    assert gd.LogisticRegression().fit(X, rng.permutation(labels)).l2_ == 0
+    labels = rng.permutation(labels)
+    assert gd.LogisticRegression().fit(X, labels).l2_ == 0
+    X[:, 1] = X[:, 0] + ((np.arange(1500) < 20) & (labels < 2))  # now a few rows are parted
+    assert gd.LogisticRegression().fit(X, labels).l2_ == 1 / 1500
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ def test_lbfgs_pays_for_a_convergence_test_only_at_its_very_end(monkeypatch):
     tests, step = [], convergence.linear_step
     monkeypatch.setattr(convergence, "linear_step", lambda *given: tests.append(1) or step(*given))
     assert gd.LogisticRegression().fit(*load_digits(return_X_y=True)).trace_.reason == "converged"
-    assert len(tests) <= 2
+    assert len(tests) == 1
 
 
 @pytest.mark.parametrize(

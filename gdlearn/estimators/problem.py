@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gdlearn.activations import IDENTITY
-from gdlearn.estimators import guards, own_parts, resuming
+from gdlearn.estimators import choices, guards, own_parts, resuming
 from gdlearn.estimators.fitted import Fitted, Schema
 from gdlearn.estimators.options import Options
 from gdlearn.estimators.rehearsal import with_imagined_rows
@@ -21,10 +21,8 @@ from gdlearn.line_search import LineSearch
 from gdlearn.losses import BinaryCrossEntropy, Loss
 from gdlearn.network import Network
 from gdlearn.objective import DataLoss
-from gdlearn.optimizers import Optimizer
 from gdlearn.penalty import Penalty
 from gdlearn.trace import Trace
-from gdlearn.training import defaults, recipe, streams
 from gdlearn.training.dataset import Dataset
 from gdlearn.training.setup import Setup
 from gdlearn.training.state import TrainingState
@@ -44,23 +42,29 @@ class Problem:
 
     def begin(self) -> tuple[Setup, TrainingState]:
         """The run's setup and its first state. Whatever the caller left open is chosen here."""
-        before, options = self.before, self.options
-        if before is None:
-            setup = self._setup(self._with_chosen_l2())
-            rng = np.random.default_rng(self.seed)
-            theta = first_theta(options, self.scaling, self.dataset.train, rng)
-            return setup, TrainingState.start(theta, setup.optimizer, rng)
-        may_keep_l2 = before.is_default_l2 and self._chooses_l2
-        setup = self._setup(self._with_l2(before.l2 if may_keep_l2 else options.l2), before)
+        if self.before:
+            return self._go_on(self.before)
+        setup = self._setup(self._with_l2(self._chosen_l2))
+        rng = np.random.default_rng(self.seed)
+        theta = first_theta(self.options, self.scaling, self.dataset.train, rng)
+        return setup, TrainingState.start(theta, setup.optimizer, rng)
+
+    def _go_on(self, before: Fitted) -> tuple[Setup, TrainingState]:
+        """The earlier choices stand if the objective is the same. Otherwise they are made anew."""
+        options, is_linear = self.options, self.network.is_linear
+        may_keep_l2 = before.is_default_l2 and choices.is_l2_open(options)
+        setup = self._setup(self._with_l2(before.l2 if may_keep_l2 else options.l2))
         is_same = resuming.is_same_objective(before, self.scaling, setup)
-        is_default_stream = options.is_partial and not (options.optimizer or self.network.is_linear)
+        is_default_stream = options.is_partial and not (options.optimizer or is_linear)
         if not is_same:
-            is_linear_stream = options.is_partial and self.network.is_linear
-            dataset = self._with_l2(options.l2) if is_linear_stream else self._with_chosen_l2()
+            # Whether one chunk's classes separate says nothing of the whole stream.
+            dataset = self._with_l2(
+                options.l2 if options.is_partial and is_linear else self._chosen_l2
+            )
             if is_default_stream and options.standardize:
                 train = with_imagined_rows(dataset.train, before, self.scaling)
                 dataset = replace(dataset, train=train)
-            setup = self._setup(dataset, before, has_new_rows=True)
+            setup = self._setup(dataset, has_new_rows=True)
         state = resuming.resumed_state(before, self.scaling, setup, is_same, is_default_stream)
         return setup, state
 
@@ -73,7 +77,7 @@ class Problem:
             optimizer=setup.optimizer,
             is_default_optimizer=self.options.optimizer is None,
             l2=setup.dataset.l2,
-            is_default_l2=self._chooses_l2,
+            is_default_l2=choices.is_l2_open(self.options),
             default_held_out=self._default_held_out,
             state=state,
             n_rows=setup.n_rows,
@@ -114,15 +118,7 @@ class Problem:
 
     @cached_property
     def _default_held_out(self) -> float:
-        """The share of rows that an untuned network holds out, to know when to stop."""
-        options, stopping = self.options, self.options.stopping
-        has_own_rows = options.validation_fraction or stopping.patience
-        if options.optimizer or self.network.is_linear or has_own_rows or options.is_partial:
-            return 0.0
-        if self.before and self.before.default_held_out:
-            return self.before.default_held_out
-        is_open = not stopping.has_budget and stopping.target_loss is None
-        return recipe.held_out_share(*self.samples.y_true.shape) if is_open else 0.0
+        return choices.held_out_share(self.options, self.network, self.samples, self.before)
 
     @cached_property
     def _split(self) -> tuple[Samples, Samples | None]:
@@ -160,46 +156,23 @@ class Problem:
         objective = partial(scaled_objective, self.network, loss, scaling, dtype, options.is_mean)
         held_out = held and objective(held)
         validation = objective(self.watched) if self.watched else held_out
+        held_by_default = held_out if self._default_held_out else None
         return Dataset(
             train=objective(train),
             units=units,
             rounding=partial(rounding_errors, train.X, scaling),
-            reports_penalty=self.network.is_linear or not self._chooses_l2,
+            reports_penalty=self.network.is_linear or not choices.is_l2_open(options),
             validation=validation,
-            held_out=validation if options.stopping.patience else self._default_rows(held_out),
+            held_out=validation if options.stopping.patience else held_by_default,
             feature_names=self.schema.feature_names,
             is_standardized=options.standardize,
             is_classification=is_classifier,
             has_own_loss=has_own_loss,
         )
 
-    def _default_rows(self, held_out: DataLoss | None) -> DataLoss | None:
-        return held_out if self._default_held_out else None
-
     @property
-    def _chooses_l2(self) -> bool:
-        options = self.options
-        return options.l2 is None and options.optimizer is None and not options.l1
-
-    def _with_chosen_l2(self) -> Dataset:
-        """Where the classes separate there is no maximum likelihood, so a weak prior steps in."""
-        if self._chooses_l2 and not self.network.is_linear:
-            return self._with_l2(self._network_l2())
-        if self._chooses_l2 and self.dataset.separating_columns:
-            train = self._split[0]
-            n_rows = max(train.total_weight, len(train.X))  # weights that sum to 1 are not one row
-            return self._with_l2((1 if self.options.is_mean else train.total_weight) / n_rows)
-        return self._with_l2(self.options.l2)
-
-    def _network_l2(self) -> float:
-        """The recipe's penalty, unless it would swamp the loss or put a target out of reach."""
-        options, train = self.options, self._split[0]
-        is_flattened = self.dataset.train.network.output_activation is not IDENTITY
-        if is_flattened or not options.standardize or options.stopping.target_loss is not None:
-            return 0.0
-        n_rows = max(self.scaling.x.seen.n_rows, len(train.X))  # in a stream, all the rows so far
-        mean_l2 = recipe.l2(self.network.sizes[0], n_rows, self.dataset.is_classification)
-        return mean_l2 if options.is_mean else mean_l2 * train.total_weight
+    def _chosen_l2(self) -> float:
+        return choices.l2(self.options, self.dataset, self._split[0], self.scaling)
 
     def _with_l2(self, l2: float | None) -> Dataset:
         dataset, l2, l1 = self.dataset, l2 or 0.0, self.options.l1
@@ -211,11 +184,11 @@ class Problem:
         penalty = Penalty.on_weights(self.network, *strengths, dataset.train.X.dtype)
         return replace(dataset, train=replace(dataset.train, penalty=penalty), l2=l2)
 
-    def _setup(
-        self, dataset: Dataset, before: Fitted | None = None, has_new_rows: bool = False
-    ) -> Setup:
-        options = self.options
-        optimizer = options.optimizer or self._default_optimizer(dataset, before, has_new_rows)
+    def _setup(self, dataset: Dataset, has_new_rows: bool = False) -> Setup:
+        options, before = self.options, self.before
+        can_keep = before and before.is_default_optimizer and before.scaling.acts_as(self.scaling)
+        kept = before.optimizer if before and can_keep else None
+        optimizer = choices.optimizer(options, dataset, kept, has_new_rows)
         guards.try_rule(optimizer, self.network.n_parameters, dataset.train.X.dtype)
         if options.l1:
             guards.check_takes_l1(optimizer, self.loss)
@@ -227,22 +200,6 @@ class Problem:
         stopping, dropout = options.stopping, options.dropout * (not self.network.is_linear)
         backprop = None if options.backprop is None else own_parts.backprop_for(dataset, options)
         return Setup(dataset, optimizer, stopping, dropout, self.seed, options.progress, backprop)
-
-    def _default_optimizer(
-        self, dataset: Dataset, before: Fitted | None, has_new_rows: bool
-    ) -> Optimizer:
-        can_keep = before and before.is_default_optimizer and before.scaling.acts_as(self.scaling)
-        kept = before.optimizer if before and can_keep else None
-        is_linear, is_partial = self.network.is_linear, self.options.is_partial
-        if is_partial and has_new_rows:
-            return streams.for_linear(dataset, kept) if is_linear else streams.for_network(dataset)
-        if is_linear:
-            if kept and is_partial:
-                return kept
-            return defaults.for_linear(dataset.train, not dataset.separating_columns)
-        if kept and not has_new_rows:
-            return kept
-        return recipe.optimizer(self.network, dataset.train.n_rows)
 
     def __post_init__(self) -> None:
         network, options = self.network, self.options
