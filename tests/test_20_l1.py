@@ -177,7 +177,9 @@ def test_bfgs_leaves_exact_zeros_among_the_corners_of_absolute_error():
 
 
 @pytest.mark.parametrize(
-    ("loss", "d"), [(gd.Huber(), 8), (gd.Huber(0.1), 200), (LogCosh(), 8)], ids=repr
+    ("loss", "d"),
+    [(gd.Huber(), 8), (gd.Huber(0.1), 200), (LogCosh(), 8)],
+    ids=lambda loss: type(loss).__name__,
 )
 def test_a_robust_loss_meets_the_optimality_conditions(loss, d):
     X, y = sparse_plane(d=d)
