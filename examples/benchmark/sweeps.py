@@ -25,6 +25,7 @@ def networks(bench, n_runs, sizes, n_rows, steps):
     t = Training(sizes, n_rows, n_rows, steps)
     starts = [t.draw_start() for _ in range(n_runs)]
     loops = {"loop": t.gdlearn, "scikit-learn": t.sklearn}
+    loops["unshuffled"] = partial(t.sklearn, shuffle=False)
     whole = {"gdlearn": partial(gd.sweep, t.model(init=None), t.X, t.y, random_state=range(n_runs))}
     if not bench.quick:
         loops["PyTorch"] = t.torch
@@ -32,7 +33,9 @@ def networks(bench, n_runs, sizes, n_rows, steps):
     times, _ = bench.race(whole | loops)
     times |= {name: n_runs * times[name] for name in loops}
     work = f"{n_runs} networks {'-'.join(map(str, sizes))} on {n_rows} rows, {steps} steps"
-    row(work, duration(times["gdlearn"]), *(ratio(times, name) for name in ["loop", *PEERS]))
+    ratios = [ratio(times, name) for name in ["loop", *PEERS]]
+    ratios[1] += f" ({ratio(times, 'unshuffled')} unshuffled)"
+    row(work, duration(times["gdlearn"]), *ratios)
 
 
 def maps(bench, n, steps):
