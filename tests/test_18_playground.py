@@ -226,6 +226,7 @@ def test_with_a_table_of_ones_own_the_hollow_points_are_those_of_the_held_out_lo
     p = np.concatenate([network.model.predict_proba(rows)[:, k] for k, rows in enumerate(hollow)])
     assert -np.log(p).mean() == pytest.approx(network.model.trace_.validation_loss[-1])
     assert network.map.get_xlabel() == "mass"
+    assert [text.get_text() for text in network.map.get_legend().texts][:3] == ["a", "b", "c"]
     exec(network.code(), names := {"X": X, "y": y})
     assert_array_equal(names["model"].trace_.theta, network.model.trace_.theta)
     plt.close("all")

@@ -13,6 +13,7 @@ from gdlearn.estimators.mlp import MLPClassifier
 from gdlearn.plot import live, network_settings, scales, style
 from gdlearn.plot.controls import Choices
 from gdlearn.plot.diagram import write_formulas
+from gdlearn.plot.labels import name_curves
 from gdlearn.plot.models import ModelOnData
 from gdlearn.plot.network_settings import FIRST, MENUS, OWN
 from gdlearn.plot.predictions import draw_regions
@@ -27,7 +28,8 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 WIDTH, HEIGHT = 740, 630  # in pixels, as are all places below
-STEPS_PER_FRAME, PAUSE_MS = 10, 5
+STEPS_PER_FRAME = 10
+FRAME_MS = 25  # any sooner, and the frames would starve the browser that has to show them
 LONGEST_PLAY = 20_000  # steps; then it pauses, so that a forgotten notebook does not compute on
 GRID = 70
 
@@ -70,7 +72,7 @@ class NetworkPlayground:
         self.buttons = Choices(self._panel, 16, 605, "", actions, self._press, size=10)
 
         self._blitter = live.Blitter(self.figure, [self.units, self.map, self.curve, self._header])
-        self._timer = live.timer(self.figure, PAUSE_MS, self._frame)
+        self._timer = live.timer(self.figure, FRAME_MS, self._frame)
         self.set()
 
     def set(self, **settings: Any) -> None:
@@ -154,6 +156,8 @@ class NetworkPlayground:
         sets = Samples.read(self.model, X, y, X_val, y_val, has_classes=True)
         self._redraws = [draw_units(self.model, self.X, self.units)[1]]
         self._redraws.append(draw_regions(self.model, sets, self.map, GRID, has_key=False)[1])
+        if self.settings["data"] == OWN:  # where the classes have names worth knowing
+            name_curves(self.map)
         theme = style.axes(self.curve)[1]
         self.map.set_title(
             "hollow: held out", loc="right", size=8, weight="normal", pad=3, color=theme.muted
