@@ -101,7 +101,9 @@ class Trials:
         )
         short = problem.changed(max_steps=steps, tol=0, target_loss=None, patience=None)
         loss = sweep_problem(short, learning_rate=rates).loss
-        is_good = loss <= loss.min() + 0.02 * abs(self.baseline - loss.min())
+        # Noisy steps and networks may blow up later, so there a lower rate is worth some loss.
+        slack = 0.02 if setup.is_network or not setup.is_full_batch else 1e-4
+        is_good = loss <= loss.min() + slack * abs(self.baseline - loss.min())
         return fix | {"optimizer": tuned(setup.optimizer, learning_rate=rates[is_good.argmax()])}
 
     def changed(self, fix: Fix) -> Any:
