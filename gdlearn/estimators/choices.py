@@ -5,6 +5,7 @@ from gdlearn.estimators.fitted import Fitted
 from gdlearn.estimators.options import Options
 from gdlearn.estimators.samples import Samples
 from gdlearn.estimators.scaling import Scaling
+from gdlearn.losses import SquaredError
 from gdlearn.network import Network
 from gdlearn.optimizers import Optimizer
 from gdlearn.training import defaults, recipe, streams
@@ -48,7 +49,8 @@ def _network_l2(options: Options, dataset: Dataset, n_rows: float) -> float:
     is_flattened = network.output_activation is not IDENTITY
     if is_flattened or not options.standardize or options.stopping.target_loss is not None:
         return 0.0
-    return recipe.l2(network.sizes[0], n_rows, dataset.is_classification)
+    is_squared_error = isinstance(dataset.train.loss_function, SquaredError)
+    return recipe.l2(network.sizes[0], n_rows, is_squared_error)
 
 
 def optimizer(

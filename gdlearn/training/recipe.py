@@ -17,7 +17,7 @@ RATE = 0.25  # for a sigmoid unit with one input
 WARMUP_STEPS = 50
 BATCH_FACTOR = 2  # times the square root of the rows
 SMALL_BATCH = 32  # fewer rows would save no time
-REGRESSION_L2, CLASSIFICATION_L2 = 0.02, 0.01  # approached where features far outnumber rows
+SQUARED_ERROR_L2, OTHER_L2 = 0.02, 0.01  # approached where features far outnumber rows
 HELD_OUT_SHARE = 0.1
 LEAST_HELD_OUT = 5  # the loss on fewer rows says too little, and training would miss them
 STEPS_BETWEEN_CHECKS = 50
@@ -44,9 +44,12 @@ def batch_size(n_rows: int) -> int:
     return ceil(n_rows / n_batches)
 
 
-def l2(n_features: int, n_rows: float, is_classification: bool) -> float:
-    """The fewer rows there are for each feature, the easier it is to learn them by heart."""
-    strongest = CLASSIFICATION_L2 if is_classification else REGRESSION_L2
+def l2(n_features: int, n_rows: float, is_squared_error: bool) -> float:
+    """The fewer rows there are for each feature, the easier it is to learn them by heart.
+
+    Squared error needs most, because it pulls hardest towards the noisiest rows.
+    """
+    strongest = SQUARED_ERROR_L2 if is_squared_error else OTHER_L2
     return strongest * n_features / (n_features + n_rows)
 
 
