@@ -1,5 +1,6 @@
 """Line search, conjugate gradient, Newton's method and its quasi-Newton cousins."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -128,6 +129,12 @@ def test_a_search_backs_away_from_where_f_is_undefined(rule):
 
 
 @each_rule
+def test_a_search_backs_away_from_a_domain_error_of_the_math_module_too(rule):
+    trace = gd.minimize(lambda t: t[0] - math.log(t[0]), 5, rule)
+    assert trace.theta[0] == pytest.approx(1)
+
+
+@each_rule
 def test_a_function_with_no_bottom_is_named(rule):
     with pytest.warns(gd.ConvergenceWarning, match="no lower bound"):
         gd.minimize(lambda t: -t @ t, 1, rule, gradient=lambda t: -2 * t)
@@ -220,3 +227,10 @@ def test_your_own_rule_sees_theta_and_the_loss_and_has_a_setting_of_its_own():
     assert_allclose(trace.path[:, 0], [8, 4, 2, 1])
     model = gd.LinearRegression(optimizer=Polyak(1)).set_params(optimizer__lowest=0.5)
     assert model.optimizer == Polyak(1, lowest=0.5)
+
+
+def test_newton_on_a_loss_with_next_to_no_curvature_gives_up_soon_and_says_so():
+    X, y = noisy_plane(200, 8)
+    model = gd.LinearRegression(loss="huber", optimizer=gd.Newton())
+    with pytest.warns(gd.ConvergenceWarning, match="1,000 steps.*another optimizer"):
+        model.fit(X[:, :1] + 0.1 * X, 1e5 * y)

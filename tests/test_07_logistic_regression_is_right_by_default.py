@@ -77,10 +77,10 @@ def test_separable_classes_quietly_get_scikit_learns_penalty(load):
 def test_with_l2_of_zero_the_warning_names_the_columns_that_separate():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(200, 4)), columns=["a", "b", "c", "d"])
-    with pytest.warns(gd.ConvergenceWarning, match=r"column\(s\) '[bd]', '[bd]'\. So"):
+    with pytest.warns(gd.ConvergenceWarning, match=r"separate them: '[bd]', '[bd]'\. So"):
         gd.LogisticRegression(l2=0).fit(X, X.b > X.d)
     y = rng.random(200) < 0.5
-    with pytest.warns(gd.ConvergenceWarning, match=r"column\(s\) 'rare'\. So"):
+    with pytest.warns(gd.ConvergenceWarning, match=r"separate them: 'rare'\. So"):
         gd.LogisticRegression(l2=0).fit(X.assign(rare=y & (X.a > 1)), y)
 
 

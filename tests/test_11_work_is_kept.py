@@ -117,6 +117,15 @@ def test_a_warm_start_on_other_data_finds_their_optimum(loss):
     assert_allclose(model.fit(years, 3 * years - 7).trace_.theta[0], 3, rtol=1e-6)
 
 
+@pytest.mark.parametrize("shift", [50, 1000])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_stream_that_jumps_far_is_not_taken_for_divergence(shift, seed):
+    X, y = noisy_plane(70, seed=seed)
+    model = gd.LinearRegression(random_state=0).fit(X, y)
+    before = model.score(X + shift, y)
+    assert model.partial_fit(X + shift, y).score(X + shift, y) > before
+
+
 def test_a_warm_start_with_l2_ends_where_a_fresh_fit_does():
     X, y = data_for(gd.LogisticRegression)
     warm = gd.LogisticRegression(l2=0.1, warm_start=True).fit(X, y).fit(X * [1.8, 1, 1], y)

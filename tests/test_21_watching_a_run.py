@@ -212,3 +212,19 @@ def test_a_networks_logits_probabilities_and_labels_agree(loss, n_classes):
     logits = model.decision_function(X)
     assert_array_equal(model.predict(X), logits > 0 if n_classes == 2 else logits.argmax(axis=1))
     assert_allclose(np.exp(model.predict_log_proba(X)), model.predict_proba(X))
+
+
+def test_a_model_that_stopped_early_on_your_rows_can_be_examined_without_them():
+    X, y = gd.datasets.moons(random_state=0)
+    model = gd.MLPClassifier(3, optimizer=gd.Adam(0.1), patience=2, random_state=0)
+    model.fit(X[:150], y[:150], X_val=X[150:], y_val=y[150:])
+    assert f"Update {model.trace_.n_steps + 1} " in str(gd.explain(model, X[:150], y[:150]))
+    assert len(gd.diagnose(model, X[:150], y[:150]).gradient_sizes) == 2
+    with pytest.raises(ValueError, match="pass X_val and y_val"):
+        model.fit(X, y)
+
+
+def test_a_comparison_prints_the_validation_loss_where_there_is_one():
+    line = gd.LinearRegression(init=[1, 0], max_steps=0)
+    runs = gd.compare(line, [1, 2], [1, 2], {"run": None}, X_val=[3], y_val=[7])
+    assert str(runs).split()[-1] == "8"

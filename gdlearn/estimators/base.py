@@ -107,6 +107,7 @@ class Estimator(Parameters, ABC):
 
     def _train(self, problem: Problem, callback: Callable[[Any], Any] | None = None) -> Self:
         """Choose what the caller left open, run the descent, and keep its result if it is sound."""
+        problem.check_patience()
         setup, start = problem.begin()
         problem.check_derivatives(start)
         try:

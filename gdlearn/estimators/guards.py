@@ -138,6 +138,11 @@ def read_vector(name: str, value: Any) -> Array:
     return vector
 
 
+def _is_domain_error(error: ValueError) -> bool:
+    """The math module's words: one message up to Python 3.13, and others from 3.14."""
+    return str(error).startswith(("math domain error", "expected a "))
+
+
 def guarded_function(f: Any) -> Callable[[Array], float]:
     if not callable(f):
         raise TypeError(f"f must be a function of a vector, not {f!r:.60}.")
@@ -147,6 +152,10 @@ def guarded_function(f: Any) -> Callable[[Array], float]:
             result = f(theta.copy())
         except OverflowError:  # Python's floats raise where NumPy's give infinity
             return np.inf
+        except ValueError as error:  # and math.log(-1) raises where NumPy's gives NaN
+            if not _is_domain_error(error):
+                raise
+            return np.nan
         if isinstance(result, float):
             return float(result)
         return float(shaped_like(np.zeros(()), np.squeeze(result), "f", "a single number"))
@@ -163,6 +172,10 @@ def guarded_gradient(gradient: Any) -> Callable[[Array], Array]:
             result = np.array(gradient(theta.copy()), ndmin=1)
         except OverflowError:
             return np.full_like(theta, np.inf)
+        except ValueError as error:
+            if not _is_domain_error(error):
+                raise
+            return np.full_like(theta, np.nan)
         return shaped_like(theta, result, "gradient", "one number for each parameter")
 
     return slope

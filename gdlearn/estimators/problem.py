@@ -68,6 +68,16 @@ class Problem:
         state = resuming.resumed_state(before, self.scaling, setup, is_same, is_default_stream)
         return setup, state
 
+    def check_patience(self) -> None:
+        """Only training needs this. `explain` and the other tools can do without the rows."""
+        if self.options.stopping.patience and not (
+            self.options.validation_fraction or self.watched
+        ):
+            raise ValueError(
+                "patience watches the loss on held-out rows, so pass X_val and y_val to fit, or "
+                "set validation_fraction too, such as validation_fraction=0.2."
+            )
+
     def fitted(self, setup: Setup, state: TrainingState) -> Fitted:
         assert setup.dataset
         return Fitted(
@@ -211,11 +221,6 @@ class Problem:
             )
         if options.validation_fraction and self.watched:
             raise ValueError("Give X_val and y_val, or validation_fraction, but not both.")
-        if options.stopping.patience and not (options.validation_fraction or self.watched):
-            raise ValueError(
-                "patience watches the loss on held-out rows, so pass X_val and y_val to fit, or "
-                "set validation_fraction too, such as validation_fraction=0.2."
-            )
 
 
 def scaled_objective(

@@ -59,6 +59,8 @@ def resumed_state(
         state = replace(state, theta=old.estimate(state) if is_same else state.estimate)
     if is_rescaled:
         state = _rescaled(state, before, scaling, setup.dataset.train.X.dtype, is_default_stream)
+        with np.errstate(all="ignore"):  # rows that have moved far are missed by far, at any rate
+            state = replace(state, first_loss=setup.objective.loss(state.estimate))
     if not is_same:  # a rise is measured against the hardest rows so far, not the latest few
         state = replace(state, first_loss=max(setup.dataset.loss_of(0.0), state.first_loss))
     if is_same_rule and isinstance(new, AveragedAdam):
@@ -97,9 +99,7 @@ def _rescaled(
         name: array.astype(dtype) if array.shape == theta.shape else array
         for name, array in state.memory.items()
     }
-    return replace(
-        state, theta=theta, estimate=estimate, history=history, memory=memory, first_loss=0.0
-    )
+    return replace(state, theta=theta, estimate=estimate, history=history, memory=memory)
 
 
 def _is_outlier(earlier: Moments, now: Moments) -> bool:

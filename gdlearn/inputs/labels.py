@@ -109,8 +109,9 @@ def one_hot(labels: Array, classes: Array, name: str = "y") -> Array:
         row = int(k.argmin())
         raise ValueError(
             f"{name} has the label {labels[row : row + 1].tolist()[0]!r} in row {row}, which is "
-            f"not among the model's classes {classes.tolist()[:20]}. List them all in classes= at "
-            "the first partial_fit, or fit afresh."
+            f"not among the model's classes {classes.tolist()[:20]}. Every class must be in the "
+            "training rows: shuffle the rows before you split them. For partial_fit, list them "
+            "all in classes= at the first call."
         )
     targets: Array = k[:, None] == np.arange(len(classes) == 2, len(classes))
     return targets

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from math import isnan
 from typing import Any
 
 from gdlearn.estimators.base import check_model
@@ -22,7 +23,12 @@ class Comparison(dict[str, Trace]):
             [printable(name), t.reason, f"{t.n_steps:,}", f"{t.n_gradients:,}", f"{t.loss[-1]:.6g}"]
             for name, t in self.items()
         ]
-        return table([["optimizer", "reason", "steps", "gradients", "loss"], *rows], n_left=2)
+        heads = ["optimizer", "reason", "steps", "gradients", "loss"]
+        if not all(isnan(t.validation_loss[-1]) for t in self.values()):
+            heads.append("validation loss")
+            for row, t in zip(rows, self.values(), strict=True):
+                row.append(f"{t.validation_loss[-1]:.6g}")
+        return table([heads, *rows], n_left=2)
 
 
 def compare(
@@ -49,6 +55,7 @@ def compare(
         problem = FunctionProblem.of(model, X, optimizer, **keywords)
     else:
         problem = check_model(model)._problem(X, y, **keywords)
+        problem.check_patience()
 
     comparison = Comparison()
     for name, optimizer in optimizers.items():

@@ -110,8 +110,9 @@ def shortfall(setup: Setup, state: TrainingState) -> str | None:
 def separation(dataset: Dataset) -> str:
     names = some([dataset.column_name(j) for j in dataset.separating_columns])
     return (
-        f"The classes are linearly separable, wholly or in part, by column(s) {names}. So there "
-        "is no maximum likelihood: larger weights always fit better."
+        "The classes are linearly separable, wholly or in part. The column(s) that do most to "
+        f"separate them: {names}. So there is no maximum likelihood: larger weights always fit "
+        "better."
     )
 
 

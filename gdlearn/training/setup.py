@@ -13,6 +13,7 @@ import numpy as np
 from gdlearn.curvature import extreme_curvatures, largest_stable_rate
 from gdlearn.dropout import with_dropout
 from gdlearn.least_squares import LeastSquares, is_least_squares
+from gdlearn.newton import Newton
 from gdlearn.objective import DataLoss, Function, Objective
 from gdlearn.optimizers import Optimizer
 from gdlearn.sampling import Sampler
@@ -24,6 +25,7 @@ from gdlearn.training.dataset import Dataset
 from gdlearn.training.state import TrainingState
 
 CONVEX_STEPS, NETWORK_STEPS, LEAST_EPOCHS = 100_000, 20_000, 20  # the default budgets
+NEWTON_STEPS = 1000  # its steps are costly, and where it works at all it needs a few dozen
 CURVATURE_ROWS = 4096  # the curvature of a longer table is estimated from this many rows
 MAX_BATCH_NUMBERS = 2**28  # a mini-batch's rows times the network's units
 
@@ -125,6 +127,7 @@ class Setup:
         if self.stopping.max_epochs is not None:
             budgets.append((self.stopping.max_epochs * self.epoch, "max_epochs"))
         steps = NETWORK_STEPS if self.is_network else CONVEX_STEPS
+        steps = NEWTON_STEPS if isinstance(self.optimizer, Newton) else steps
         default: tuple[int, Reason] = (max(steps, LEAST_EPOCHS * self.epoch), "max_steps")
         return min(budgets, default=default)
 
