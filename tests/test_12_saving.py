@@ -65,16 +65,22 @@ def test_a_version_1_network_opens_whole():
 
 
 VERSION_1 = json.loads((RELEASED / "v1_models.json").read_text())  # written by that release
+RECORDED = VERSION_1["models"] | json.loads((RELEASED / "v2_models.json").read_text())
 
 
-def open_version_1(name):
-    model = (gd.load if name.endswith("npz") else gd.load_v1_pickle)(RELEASED / name)
+def open_released(name):
+    if name.endswith("npz"):
+        model = gd.load(RELEASED / name)
+    elif name.startswith("v1"):
+        model = gd.load_v1_pickle(RELEASED / name)
+    else:
+        model = pickle.loads((RELEASED / name).read_bytes())
     return model, VERSION_1["X"], VERSION_1["labels" if hasattr(model, "classes_") else "y"]
 
 
-@pytest.mark.parametrize("name", VERSION_1["models"])
-def test_a_version_1_file_or_pickle_opens_whole(name):
-    (model, X, _), recorded = open_version_1(name), VERSION_1["models"][name]
+@pytest.mark.parametrize("name", RECORDED)
+def test_a_released_file_or_pickle_opens_whole(name):
+    (model, X, _), recorded = open_released(name), RECORDED[name]
     model = pickle.loads(pickle.dumps(model))
     assert_array_equal(model.trace_.loss, recorded["loss"])
     assert_allclose(model.trace_.theta, recorded["theta"], rtol=1e-12)
@@ -82,16 +88,16 @@ def test_a_version_1_file_or_pickle_opens_whole(name):
     assert_allclose(getattr(model, "predict_proba", model.predict)(X[:3]), recorded["predicted"])
 
 
-@pytest.mark.parametrize("name", [name for name in VERSION_1["models"] if "default" not in name])
-def test_a_version_1_model_with_your_optimizer_goes_on_as_it_would_have(name):
-    (model, X, y), recorded = open_version_1(name), VERSION_1["models"][name]
+@pytest.mark.parametrize("name", [name for name in RECORDED if "default" not in name])
+def test_a_released_model_with_your_optimizer_goes_on_as_it_would_have(name):
+    (model, X, y), recorded = open_released(name), RECORDED[name]
     assert_allclose(model.fit(X, y).trace_.loss, recorded["resumed_loss"], rtol=1e-10)
     assert_allclose(model.trace_.theta, recorded["resumed_theta"], rtol=1e-9)
 
 
-@pytest.mark.parametrize("name", [name for name in VERSION_1["models"] if "default" in name])
-def test_a_version_1_model_with_the_default_optimizer_trains_on(name, path):
-    model, X, y = open_version_1(name)
+@pytest.mark.parametrize("name", [name for name in RECORDED if "default" in name])
+def test_a_released_model_with_the_default_optimizer_trains_on(name, path):
+    model, X, y = open_released(name)
     before = model.trace_
     gd.save(model, path)
     after = gd.load(path).set_params(max_steps=300).fit(X, y).trace_
@@ -100,7 +106,7 @@ def test_a_version_1_model_with_the_default_optimizer_trains_on(name, path):
 
 
 def test_a_version_1_pickle_may_hold_your_own_class_or_several_things():
-    assert type(open_version_1("v1_own_class.pickle")[0]) is own_parts.MyLine
+    assert type(open_released("v1_own_class.pickle")[0]) is own_parts.MyLine
     things = gd.load_v1_pickle(RELEASED / "v1_nested.pickle")
     assert repr(things["unfitted"]) == repr(gd.MLPRegressor((32,), l2=0.5))
     assert_allclose(things["fitted"][0].coef_, [2.07])
