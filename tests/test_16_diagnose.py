@@ -182,7 +182,7 @@ def test_separable_classes_are_a_finding_without_a_penalty_and_a_note_with_the_d
     for model in (gd.LogisticRegression(), gd.LogisticRegression().fit(frame, labels)):
         report = gd.diagnose(model, frame, labels)
         assert report.findings == []
-        assert all(words in report.notes[0] for words in ("column(s) 'size'.", "l2_=0.25"))
+        assert all(words in report.notes[0] for words in ("separate them: 'size'.", "l2_=0.25"))
 
 
 def test_a_function_that_diverges_gets_a_rate_under_its_limit():
