@@ -228,3 +228,50 @@ def test_a_diagnosis_repeats_and_leaves_the_model_and_its_generator_alone():
     before = vars(model).copy(), rng.bit_generator.state
     assert str(gd.diagnose(model, X, y)) == str(gd.diagnose(model, X, y))
     assert (vars(model), rng.bit_generator.state) == before
+
+
+@pytest.mark.parametrize("n_watched", [0, 5, 142])
+def test_overfitting_shows_on_given_rows_whichever_rows_the_fit_watched(n_watched):
+    X, y = datasets.load_diabetes(return_X_y=True)
+    watched = {"X_val": X[-n_watched:], "y_val": y[-n_watched:]} if n_watched else {}
+    model = gd.MLPRegressor(optimizer=gd.LBFGS(), max_steps=300, random_state=0)
+    model.fit(X[:300], y[:300], **watched)
+    [finding] = gd.diagnose(model, X[:300], y[:300], X_val=X[300:], y_val=y[300:]).findings
+    loss = np.mean((model.predict(X[300:]) - y[300:]) ** 2) / 2
+    assert finding.kind == "overfitting"
+    assert f"against {loss:.3g} at the end" in finding.message
+
+
+@pytest.mark.parametrize("penalty", [{"l2": 0.01}, {"l2": 1e-4}])
+def test_a_small_penalty_that_is_strong_in_the_units_of_y_is_named(penalty):
+    model = gd.LinearRegression(loss="huber", **penalty).fit(X, 1e6 * y)
+    [finding] = gd.diagnose(model, X, 1e6 * y).findings
+    assert finding.kind == "l2_too_strong"
+    assert finding.apply(model).fit(X, 1e6 * y).score(X, 1e6 * y) > 0.9
+
+
+def test_y_is_not_counted_among_the_unscaled_columns():
+    X, y = datasets.load_diabetes(return_X_y=True, scaled=False)
+    model = gd.LinearRegression(optimizer=gd.BatchGD(0.1), standardize=False)
+    assert "and 7 more; y is 152" in " ".join(str(gd.diagnose(model, X, y)).split())
+
+
+def test_under_small_batches_the_rates_are_said_to_be_those_of_batch_descent():
+    report = str(gd.diagnose(gd.LinearRegression(optimizer=gd.StochasticGD(1)), X, y))
+    assert report.index("Try ") < report.index("largest stable rate for batch descent")
+    assert "best rate for batch descent" in report
+
+
+def test_a_trial_with_a_far_lower_loss_that_is_no_finding_has_its_reason():
+    data = datasets.make_classification(3000, 8, weights=[0.98], flip_y=0.005, random_state=0)
+    report = gd.diagnose(gd.LogisticRegression(), *data)
+    assert report.findings == []
+    assert "model=MLPClassifier() reached a lower loss, but" in str(report)
+
+
+def test_advice_says_what_init_none_means_and_is_given_once():
+    [finding] = gd.diagnose(gd.MLPRegressor(init="zeros", max_steps=20), X, y).findings
+    assert "init=None, which starts from random weights" in finding.message
+    [finding] = gd.diagnose(gd.LinearRegression(optimizer=gd.BatchGD(10)), X, y).findings
+    assert "diverged" in finding.message
+    assert "Lower learning_rate" not in finding.message

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from math import inf, sqrt
+from math import inf, isclose, sqrt
 from textwrap import fill
 from typing import Any
 
@@ -23,6 +23,7 @@ from gdlearn.teaching import findings
 from gdlearn.teaching.suspects import Finding, wild_cells
 from gdlearn.teaching.trials import LONG, SHORT, Trials, in_words, with_fix
 from gdlearn.training import messages
+from gdlearn.training.checks import measure
 from gdlearn.training.setup import Setup
 
 TRIAL_ROWS, FIGURE_ROWS = 1000, 50_000  # at most. A wide table or a large network gets fewer
@@ -40,11 +41,13 @@ class Diagnosis:
     best_learning_rate, best_momentum: the fastest pair for batch descent on least squares.
     gradient_sizes: the root mean square of each layer's dL/dW, without the penalty's part.
     notes: what is worth knowing, and needs no change.
+    is_full_batch: if not, the rates are batch descent's, and the run's own must be lower.
     """
 
     findings: list[Finding]
     tried: dict[str, tuple[float, int]]
     notes: list[str]
+    is_full_batch: bool
     momentum: float
     max_learning_rate: float | None
     gradient_sizes: list[float]
@@ -54,24 +57,26 @@ class Diagnosis:
 
     def __repr__(self) -> str:
         near, rows = " (local)" * (self.condition_number is None), []
+        whose = "" if self.is_full_batch else " for batch descent"
         if limit := self.max_learning_rate:
-            rows += [
-                [f"largest stable rate{near}, with momentum {self.momentum:g}", f"{limit:.6g}"]
-            ]
+            name = f"largest stable rate{whose}{near}, with momentum {self.momentum:g}"
+            rows += [[name, f"{limit:.6g}"]]
         if (beta := self.best_momentum) is not None:
             words = f"{beta:.6g}" if beta < 0.9999 else f"1 - {1 - beta:.2g}"
             rows += [["condition number", f"{self.condition_number:.6g}"]]
-            rows += [["best momentum, which raises the stable rate", words]]
-            rows += [["best rate at that momentum", f"{self.best_learning_rate:.6g}"]]
+            rows += [[f"best momentum{whose}, which raises the stable rate", words]]
+            rows += [[f"best rate{whose} at that momentum", f"{self.best_learning_rate:.6g}"]]
         if len(sizes := self.gradient_sizes) > 1:
             rows += [["gradient size by layer", ", ".join(f"{size:.3g}" for size in sizes)]]
-        texts = [*self.notes, *(finding.message for finding in self.findings)]
-        lines = [table(rows, 2), *(fill(f"- {x}", 96, subsequent_indent="  ") for x in texts)]
+        texts = [*(finding.message for finding in self.findings), *self.notes]
+        if whose and (limit or beta is not None):
+            texts += ["The rates below are for steps on all rows. Small batches need lower ones."]
+        lines = [fill(f"- {x}", 96, subsequent_indent="  ") for x in texts]
         if not self.findings:
-            rows = [[x, f"{loss:.3g}", f"{steps:,}"] for x, (loss, steps) in self.tried.items()]
-            lines += ["No finding: nothing that was tried showed a clear and reliable gain."]
-            lines += [table([["tried", "loss", "steps"], *rows])]
-        return "\n".join(lines).lstrip()
+            tried = [[x, f"{loss:.3g}", f"{steps:,}"] for x, (loss, steps) in self.tried.items()]
+            verdict = "No finding: nothing that was tried showed a clear and reliable gain."
+            lines = [verdict, table([["tried", "loss", "steps"], *tried]), *lines]
+        return "\n".join([*lines, table(rows, 2)]).rstrip()
 
 
 @np.errstate(all="ignore")
@@ -103,18 +108,25 @@ def diagnose(model: Any, X: Any, y: Any = None, **keywords: Any) -> Diagnosis:
     whole = Trials.on_sample(problem, model, most, wild).changed({})
     setup, start = whole.begin()
 
-    now, weights = trials.run({}, LONG), keywords.get("sample_weight", 1)
+    theta = whole.scaling.from_user(whole.network, fit.theta) if fit else start.theta
+    theta, weights = theta.astype(start.theta.dtype), keywords.get("sample_weight", 1)
+    now = watched = trials.run({}, LONG)
+    last = now.state.check.validation_loss
     if fit and now.loss < inf:
         present = trials.outcome(setup, fit.state, fit.theta)
         # If a fresh run beats it, the fit was cut short or made on other rows, and says little.
         if not findings.is_better(trials, present, now):
             now = trials.tried[in_words({})] = present
+            _, [last], *_ = measure(setup, [theta])
+            # The fit's own validation curve serves only if it was taken on these rows.
+            is_watched = isclose(fit.state.check.validation_loss, last, rel_tol=1e-4)
+            watched = present if is_watched else watched
     numbers = np.flatnonzero(weights) if np.ndim(weights) else np.arange(n)  # the user's own
     found = (
         findings.wrong_derivative(trials, now)
         or findings.wild_cell(trials, now, column, wild, numbers)
         or findings.underfitting(trials, now)
-        or findings.overfitting(trials, now)
+        or findings.overfitting(trials, watched, last)
     )
     notes = [f"The trials took {len(trials.rows.X):,} of the rows."] * (len(trials.rows.X) < n)
     l2 = fit.l2 if fit else setup.dataset.l2 * (n <= most)
@@ -122,8 +134,7 @@ def diagnose(model: Any, X: Any, y: Any = None, **keywords: Any) -> Diagnosis:
         found.append(findings.separable(trials, now, messages.separation(setup.dataset)))
     elif l2 and model.l2 is None and problem.network.is_linear:
         notes.append(f"{messages.separation(problem.dataset)} The fit therefore uses l2_={l2:.3g}.")
-    theta = whole.scaling.from_user(whole.network, fit.theta) if fit else start.theta
-    return _report(trials, found, notes, setup, theta.astype(start.theta.dtype))
+    return _report(trials, found, notes, setup, theta)
 
 
 def _is_up_to_date(fit: Any, model: Any) -> bool:
@@ -156,4 +167,5 @@ def _report(
             least, greatest, _ = dataset.least_squares.spectrum
             exact = greatest / least, *best_rate_and_momentum(least, greatest)
     momentum = getattr(rule, "momentum", 0)
-    return Diagnosis(found, tried, notes, momentum, limit if limit < inf else None, sizes, *exact)
+    notes, stable = notes + ([] if found else trials.doubts), limit if limit < inf else None
+    return Diagnosis(found, tried, notes, setup.is_full_batch, momentum, stable, sizes, *exact)

@@ -61,6 +61,8 @@ def underfitting(trials: Trials, now: Outcome) -> list[Finding]:
             best, found = after, [measured(suspect._replace(fix=fix), now, after)]
             if after.loss < trials.baseline * (POOR if trials.model else 1):
                 break
+        elif is_better(trials, now, after, SHARE):
+            trials.doubts.append(_doubt(trials, fix, is_clear))
     if now.loss < inf or (found and found[0].kind == "rate_too_high"):
         return found
     if found and now.setup.optimizer.learning_rate:  # a lower rate may stop the divergence too
@@ -68,6 +70,19 @@ def underfitting(trials: Trials, now: Outcome) -> list[Finding]:
         if (after := trials.run(rate.fix)).loss < inf:
             found.insert(is_better(trials, after, best), measured(rate, now, after))
     return found or [Finding("diverged", messages.divergence(now.setup, now.state)[0], {})]
+
+
+def _doubt(trials: Trials, fix: Fix, is_clear: bool) -> str:
+    """Why a trial with a lower loss is no finding."""
+    if not is_clear and "model" in fix:
+        why = "the present model already gets at least half as far below the baseline"
+    elif not is_clear:
+        why = "the gain is so small that luck or more steps could bring it too"
+    elif len(trials.rows.X) < LEAST_ROWS:
+        why = "so few rows may have been learnt by heart"
+    else:
+        why = "it may learn the rows by heart: with a third left out, it had no sure gain on those"
+    return f"{in_words(fix)} reached a lower loss, but {why}."
 
 
 def _suspects(trials: Trials, now: Outcome) -> Iterator[Finding]:
@@ -113,19 +128,23 @@ def _is_real(trials: Trials, suspect: Finding, now: Outcome) -> bool:
     return is_better(other, before, after, SHARE) and not is_chance
 
 
-def overfitting(trials: Trials, now: Outcome) -> list[Finding]:
-    """The validation loss of one run shows what early stopping would have kept."""
-    dataset: Any = now.setup.dataset
+def overfitting(trials: Trials, watched: Outcome, last: float) -> list[Finding]:
+    """The validation loss of one run shows what early stopping would have kept.
+
+    With validation rows, that run is `watched`, and `last` is the present weights' loss on them.
+    """
+    dataset: Any = watched.setup.dataset
     fix: Fix = {} if dataset.validation else {"validation_fraction": 0.3}
     # A sample of the rows would overfit where the whole table does not.
     can_hold_out = trials.rows is trials.problem.samples and len(trials.rows.X) >= LEAST_ROWS
     if dataset.held_out or (fix and not can_hold_out):
         return []
     setup: Any
-    setup, state, *_ = trials.run(fix, LONG)
+    setup, state, *_ = trials.run(fix, LONG) if fix else watched
     trace, rows = state.trace(n_rows=1), setup.dataset.validation
     loss, best = trace.validation_loss, trace.validation_loss.argmin()
-    if not loss[-1] - loss[best] > NETWORK_SHARE * min(loss[0], trials.baseline):
+    last = loss[-1] if fix else last
+    if not last - loss[best] > NETWORK_SHARE * min(loss[0], trials.baseline):
         return []
     # One confident mistake can double a held-out loss, so many rows must be badly predicted.
     losses = rows.loss_function.value(rows.predict(state.estimate), rows.y_true).sum(axis=1)
@@ -135,7 +154,7 @@ def overfitting(trials: Trials, now: Outcome) -> list[Finding]:
     records = np.flatnonzero(loss == np.minimum.accumulate(loss))
     fix |= {"patience": 2 * int(np.diff(records).max(initial=10))}
     advice = f"Try {in_words(fix)}: it keeps the weights of step {trace.step[best]:,}"
-    result = f"a held-out loss of {loss[best]:.3g}, against {loss[-1]:.3g} at the end"
+    result = f"a validation loss of {loss[best]:.3g}, against {last:.3g} at the end"
     return [Finding("overfitting", f"The model is overfitting. {advice}, with {result}.", fix)]
 
 

@@ -55,13 +55,15 @@ def in_the_setup(trials: Trials) -> Iterator[Finding]:
     columns = {f"column {name(j)}": x for j, x in enumerate(data.X.T)}
     columns |= {} if setup.dataset.is_classification else {"y": data.y_true}
     sizes = {name: (x.mean(), x.std()) for name, x in columns.items() if not model.standardize}
-    odd = [
-        f"{name} is {m:.3g} +- {s:.3g}"
+    odd = {
+        name: f"{name} is {m:.3g} +- {s:.3g}"
         for name, (m, s) in sizes.items()
         if s and not max(abs(m), 1 / 3) < s < 3
-    ]
+    }
     if odd:
-        cause = f"The data are unscaled, so no one step size suits all weights: {some(odd, 3)}."
+        of_y = odd.pop("y", "")  # it is no column, so it is not counted among them
+        which = "; ".join(filter(None, [some([*odd.values()], 3) if odd else "", of_y]))
+        cause = f"The data are unscaled, so no one step size suits all weights: {which}."
         yield Finding("unscaled_features", cause, {"standardize": True})
     if setup.is_network and data.network.activation == IDENTITY:
         cause = "The network is linear: identity layers add up to a single linear map."
@@ -70,9 +72,13 @@ def in_the_setup(trials: Trials) -> Iterator[Finding]:
         yield Finding(*sign, {"init": None})
         yield Finding(*sign, {"init": None, "activation": "tanh"})
     for keyword, weak in {"l2": 1e-4, "l1": 1e-4, "dropout": 0.1}.items():
-        if (strength := getattr(model, keyword, 0) or 0) > weak:
-            cause = f"{keyword}={strength:g} is too strong: it keeps the model from fitting."
-            yield Finding(f"{keyword}_too_strong", cause, {keyword: weak})
+        strength = getattr(model, keyword, 0) or 0
+        cause = f"{keyword}={strength:g} is too strong: it keeps the model from fitting."
+        # A regression's weights are in y's units, so on a large y any penalty can be strong.
+        has_units = keyword != "dropout" and not setup.dataset.is_classification
+        for lower in (weak, 0) if has_units else (weak,):
+            if strength > lower:
+                yield Finding(f"{keyword}_too_strong", cause, {keyword: lower})
 
 
 def in_the_layers(data: DataLoss, theta: Array) -> Iterator[tuple[str, str]]:

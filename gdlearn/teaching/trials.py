@@ -54,6 +54,7 @@ class Trials:
     rows: Any = None  # the Samples that the trials train on
     scored: Any = None  # and those on which their losses are measured
     tried: dict[str, Outcome] = field(default_factory=dict)
+    doubts: list[str] = field(default_factory=list)  # why a trial with a lower loss does not count
 
     @classmethod
     def on_sample(cls, problem: Any, model: Any, n_rows: int, wild: Array) -> Self:
