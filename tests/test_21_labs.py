@@ -7,7 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import solve
-from grading import Lab, expect, predicted
+from grading import Lab, expect, pair, predicted
 
 each_lab = pytest.mark.parametrize("lab", solve.labs(), ids=lambda path: path.stem)
 
@@ -16,8 +16,12 @@ MISTAKES = {
     "1_four_samples": {
         1: [("np.sum", "np.mean"), ("return ", "")],
         2: [("error * x", "error"), ("np.array", "2 * np.array")],
-        3: [("1.56", "0.44")],
-        4: [("theta - rate", "theta + rate"), ("theta, steps", "theta, steps + 1")],
+        3: [("1.56", "0.44"), ("1.56", "1,56")],
+        4: [
+            ("theta - rate", "theta + rate"),
+            ("theta, steps", "theta, steps + 1"),
+            ("theta, steps", "theta"),
+        ],
         5: [("4 * 308", "308"), ("about the same", "much less"), ("about the same", "equal")],
         6: [("rng.permutation(n)", "np.arange(n)"), ("rng.permutation(n)", "rng.choice(n, n)")],
         7: [(".max()", ".min()"), ("np.linalg.eigvalsh(H)", "np.diag(H)")],
@@ -158,3 +162,19 @@ def test_a_prediction_of_zero_counts_as_made():
     with lab.exercise(1):
         predicted(0)
     assert lab.grades == {1: "right"}
+
+
+@pytest.mark.parametrize(
+    ("check", "words"),
+    [
+        (lambda: expect(np.ones(4), 2.0, ""), "should be one number"),
+        (lambda: expect([(1, 56), 6.1], [1.56, 6.1], ""), "decimal needs a point"),
+        (lambda: expect((1, 56), 1.56, ""), "decimal needs a point"),
+        (lambda: pair(np.ones(2), "theta, steps", (1, 0)), "`return theta, steps`"),
+        (lambda: pair((9, np.ones(2)), "theta, steps", (1, 0)), "`return theta, steps`"),
+        (lambda: pair(None, "theta, steps", (1, 0)), "`return theta, steps`"),
+    ],
+)
+def test_an_answer_in_the_wrong_form_is_told_so(check, words):
+    with pytest.raises(AssertionError, match=words):
+        check()

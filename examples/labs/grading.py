@@ -5,6 +5,8 @@ from traceback import extract_tb
 
 import numpy as np
 
+COMMA = " A decimal needs a point: Python reads 2,5 as two numbers."
+
 
 class Lab:
     """Each exercise's grade: "open", "right" or "wrong". Show it to see where you stand."""
@@ -51,10 +53,16 @@ def expect(yours, measured, hint, within=1e-6):
         assert yours == measured, f"You said {yours!r}, and the run says {measured!r}.\n{hint}"
         return
     assert yours is not None, "Yours is None. Is a `return` missing?"
-    yours, measured = np.asarray(yours), np.asarray(measured)
+    try:
+        yours, measured = np.asarray(yours), np.asarray(measured)
+    except ValueError:
+        raise AssertionError(
+            f"Yours is {yours!r:.80}, with parts of unequal size.{COMMA}"
+        ) from None
     assert yours.dtype.kind in "biuf", f"Yours is {yours.tolist()!r}, but should be in numbers."
     assert yours.shape == measured.shape, (
-        f"Yours has the shape {yours.shape}, but should have {measured.shape}.\n{hint}"
+        f"Yours is {_form(yours)}, but should be {_form(measured)}."
+        f"{COMMA * (yours.shape == (*measured.shape, 2))}\n{hint}"
     )
     assert np.allclose(yours, measured, rtol=within, atol=1e-12), (
         f"Yours:    {_short(yours)}\nMeasured: {_short(measured)}\n{hint}"
@@ -64,6 +72,17 @@ def expect(yours, measured, hint, within=1e-6):
 def passes(report):
     """One of gdlearn's gradient checks must pass. If not, its report says what is wrong."""
     assert report.ok, repr(report)
+
+
+def pair(yours, names, dimensions):
+    """Your function must return two things in this order. A number has 0 dimensions, a vector 1."""
+    is_pair = isinstance(yours, tuple | list) and tuple(map(np.ndim, yours)) == dimensions
+    assert is_pair, f"Your function returns {yours!r:.80}. It should end with `return {names}`."
+    return yours
+
+
+def _form(array):
+    return f"an array of shape {array.shape}" if array.ndim else "one number"
 
 
 def _short(array):
