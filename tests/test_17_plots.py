@@ -816,3 +816,12 @@ def test_bad_input_is_named_with_its_fix_and_leaves_no_figure(call, error, words
 def test_an_animation_is_saved_under_no_other_formats_name(tmp_path):
     with pytest.raises(ValueError, match="path must end in"):
         plot.animate(valley, roll()).save(tmp_path / "descent.mp4")
+
+
+@pytest.mark.parametrize("more", [{}, {"random_state": [0, 1]}])
+@pytest.mark.parametrize("l2", [[0, 0.001, 0.1, 1], [0, 1e-4, 1], [0, 0.5, 0.9]])
+def test_a_sweep_keeps_zero_apart_from_the_small_values_of_its_grid(l2, more):
+    ax = plot.sweep(gd.sweep(gd.LinearRegression(), [1, 2, 4], [1, 3, 4], l2=l2, **more))
+    places = ax.xaxis.get_transform().transform(np.array(l2))
+    assert np.diff(places).min() > 0.15 * np.ptp(places)
+    assert (ax.get_xscale() == "linear") == (l2[1] == 0.5)

@@ -59,7 +59,8 @@ def assert_cells_are(single, result, grids, tolerance=1e-7):
             assert result.loss[at] == np.inf
             continue
         ours = [result.loss[at], result.validation_loss[at], *result.theta[at]]
-        theirs = [trace.loss[-1], trace.validation_loss[-1], *trace.theta]
+        kept = -1 if trace.best_step is None else list(trace.step).index(trace.best_step)
+        theirs = [trace.loss[kept], trace.validation_loss[kept], *trace.theta]
         np.testing.assert_allclose(ours, theirs, tolerance, tolerance, err_msg=str(values))
     return reasons
 
@@ -325,3 +326,11 @@ def test_ctrl_c_keeps_the_runs_that_have_ended():
 def test_a_wrong_grid_is_refused_by_name(grids, message):
     with pytest.raises((TypeError, ValueError), match=message):
         gd.sweep(gd.LinearRegression(), X, LINE, **grids)
+
+
+@pytest.mark.parametrize("more", [{}, {"random_state": [0, 1]}])
+def test_with_validation_rows_the_table_is_ranked_by_their_loss(more):
+    result = gd.sweep(gd.LinearRegression(), X, LINE, X_val=X, y_val=0 * LINE, l2=[0, 9], **more)
+    lowest = f"{result.validation_loss.min():.4g}"  # y_val is flat, so the flatter line wins
+    assert f"Lowest validation loss: {lowest}, at l2=9" in str(result)
+    assert lowest in str(result).partition("Runs")[0]

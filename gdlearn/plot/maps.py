@@ -61,6 +61,7 @@ def rates(
 def sweep(result: Sweep, *, ax: Axes | None = None) -> Axes:
     """The final loss of `gdlearn.sweep`'s runs: a curve for one grid, and a map for two.
 
+    With validation rows, the map is of their loss.
     Over the rate, or the rate and the momentum, it also shows the theory's stability limit.
     """
     if not isinstance(result, Sweep):
@@ -101,8 +102,9 @@ def _curve(ax: Axes, result: Sweep, label: str, also_in_view: Array) -> None:
 def _map(ax: Axes, result: Sweep) -> None:
     theme, grids = style.Theme(ax), result.grids
     (x, across), (y, up) = (_lay_out(ax, *a) for a in zip("xy", grids, grids.values(), strict=True))
-    losses = scales.drawable(np.where(result.diverged, np.nan, result.loss))[np.ix_(across, up)].T
-    edges = _edges(x, ax.get_xscale()), _edges(y, ax.get_yscale())
+    *_, (kind, ranked) = result._losses().items()
+    losses = scales.drawable(np.where(result.diverged, np.nan, ranked))[np.ix_(across, up)].T
+    edges = _edges(x, ax.xaxis.get_transform()), _edges(y, ax.yaxis.get_transform())
     ax.set(xlim=edges[0][[0, -1]], ylim=edges[1][[0, -1]])
     is_lost, known = np.isnan(losses), losses[~np.isnan(losses)]
     levels = scales.round_levels(known) if len(known) else []
@@ -111,7 +113,7 @@ def _map(ax: Axes, result: Sweep) -> None:
     colours = colours.with_extremes(bad=theme.tint(theme.colour(1), 0.22))
     bands = np.where(is_lost, np.nan, np.searchsorted(levels, losses))
     mesh = ax.pcolormesh(*edges, bands, cmap=colours, vmin=-0.5, vmax=len(levels) + 0.5)
-    bar = style.colour_bar(ax, mesh, "final loss")
+    bar = style.colour_bar(ax, mesh, f"final {kind}")
     bar.set_ticks(np.arange(len(levels)) + 0.5, labels=[f"{level:.12g}" for level in levels])
     if is_lost.any():
         j, i = np.argwhere(is_lost)[
@@ -122,7 +124,7 @@ def _map(ax: Axes, result: Sweep) -> None:
         )
     if len(known):
         j, i = np.unravel_index(np.nanargmin(losses), losses.shape)
-        ax.plot(x[i], y[j], **theme.point("*", label="lowest loss", clip_on=False))
+        ax.plot(x[i], y[j], **theme.point("*", label=f"lowest {kind}", clip_on=False))
     if set(grids) == {"learning_rate", "momentum"} and grids["learning_rate"].dtype == float:
         momenta = np.linspace(0, 0.999, 100)
         limits, words = stability_limit(result.problem, momenta)
@@ -148,14 +150,24 @@ def _lay_out(ax: Any, letter: str, name: str, grid: Array) -> tuple[Array, Array
     middle, ends = np.median(values), values[[0, -1]]
     if ends[0] > 0 and middle < (np.sqrt(ends.prod()) + ends.mean()) / 2:
         ax.set(**{f"{letter}scale": "log"})
+    elif ends[0] == 0 and len(values) > 2:
+        # 0 has no logarithm, so it stands a decade before the next value, if that relieves a crowd.
+        decades = np.log10([values[1] / 10, *values[1:]])
+        if _least_gap(decades) > 2 * _least_gap(values):
+            getattr(ax, f"set_{letter}scale")("symlog", linthresh=values[1], linscale=0.9)
+            powers = 10 ** np.arange(np.ceil(decades[1]), np.floor(decades[-1]) + 1)
+            getattr(ax, f"set_{letter}ticks")([0, *powers[:: len(powers) // 8 + 1]])
     return values, order
 
 
-def _edges(centres: Array, scale: str) -> Array:
-    """The borders of the cells around these values."""
-    if scale == "log":
-        return np.exp(_edges(np.log(centres), "linear"))
+def _least_gap(places: Array) -> float:
+    """Between neighbours, as a share of the axis."""
+    return float(np.diff(places).min() / np.ptp(places))
+
+
+def _edges(values: Array, scale: Any) -> Array:
+    """The borders of the cells around these values, halfway between them on the axis' scale."""
+    centres = scale.transform(values)
     widths = np.diff(centres) if len(centres) > 1 else np.ones(1)
-    return np.append(
-        centres - np.append(widths[0], widths)[: len(centres)] / 2, centres[-1] + widths[-1] / 2
-    )
+    lower = centres - np.append(widths[0], widths)[: len(centres)] / 2
+    return np.asarray(scale.inverted().transform(np.append(lower, centres[-1] + widths[-1] / 2)))

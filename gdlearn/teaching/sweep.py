@@ -35,9 +35,9 @@ class Sweep:
     """How each run ended. The arrays have one axis for each grid, in the order given.
 
     grids: each setting's values.
-    loss, validation_loss: the last ones. The loss of a run that diverged is inf.
+    loss, validation_loss: those of `theta`. The loss of a run that diverged is inf.
     diverged: whether `fit` would raise DivergenceError, or `minimize` warn of divergence.
-    theta: the final parameters, along one more axis. NaN for a run that diverged.
+    theta: the parameters that the run keeps, along one more axis. NaN for a run that diverged.
     """
 
     grids: dict[str, Array]
@@ -47,11 +47,18 @@ class Sweep:
     theta: Array
     problem: Problem | FunctionProblem
 
-    def __repr__(self) -> str:
-        names, grids = list(self.grids), list(self.grids.values())
+    def _losses(self) -> dict[str, Array]:
+        """The losses that are known, by name. Runs are ranked by the last of them."""
+        if np.isnan(self.validation_loss).all():
+            return {"loss": self.loss}
+        return {"loss": self.loss, "validation loss": self.validation_loss}
 
-        def result(*cell: int) -> str:
-            return "diverged" if self.diverged[cell] else f"{self.loss[cell]:.4g}"
+    def __repr__(self) -> str:
+        names, grids, losses = list(self.grids), list(self.grids.values()), self._losses()
+        *_, (kind, ranked) = losses.items()
+
+        def result(loss: Array, *cell: int) -> str:
+            return "diverged" if self.diverged[cell] else f"{loss[cell]:.4g}"
 
         def settings(cell: Any) -> list[str]:
             return [_label(grid[i]) for grid, i in zip(grids, cell, strict=True)]
@@ -59,18 +66,22 @@ class Sweep:
         if len(grids) == 2:
             down, across = _spread(len(grids[0]), SHOWN_ROWS), _spread(len(grids[1]), SHOWN_COLUMNS)
             head = [" \\ ".join(names), *(_label(grids[1][j]) for j in across)]
-            rows = [[_label(grids[0][i]), *(result(i, j) for j in across)] for i in down]
+            rows = [[_label(grids[0][i]), *(result(ranked, i, j) for j in across)] for i in down]
             shown = len(down) * len(across)
         else:
             cells = np.unravel_index(_spread(self.loss.size, SHOWN_ROWS), self.loss.shape)
-            rows = [[*settings(cell), result(*cell)] for cell in zip(*cells, strict=True)]
-            head, shown = [*names, "loss"], len(rows)
+            rows = [
+                [*settings(cell), *(result(loss, *cell) for loss in losses.values())]
+                for cell in zip(*cells, strict=True)
+            ]
+            head, shown = [*names, *losses], len(rows)
         summary = f"Runs: {self.loss.size:,}" + f" ({shown} shown)" * (shown < self.loss.size)
         summary += f". Diverged: {self.diverged.sum():,}."
-        if np.isfinite(self.loss).any():
-            best = np.unravel_index(np.nanargmin(self.loss), self.loss.shape)
+        summary += f" Each cell is a {kind}." * (len(grids) == len(losses) == 2)
+        if np.isfinite(ranked).any():
+            best = np.unravel_index(np.nanargmin(ranked), self.loss.shape)
             at = ", ".join(map("=".join, zip(names, settings(best), strict=True)))
-            summary += f" Lowest loss: {self.loss[best]:.4g}, at {at}."
+            summary += f" Lowest {kind}: {ranked[best]:.4g}, at {at}."
         return f"{table([head, *rows], n_left=1 if len(grids) == 2 else len(grids))}\n{summary}"
 
 

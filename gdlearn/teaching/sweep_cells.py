@@ -116,8 +116,12 @@ class Cells:
 
     def _single(self, cell: int) -> Ending:
         problem = self._problem_of(cell)
-        t = problem.trace(run(*problem.begin()))
-        return Ending(t.loss[-1], t.validation_loss[-1], t.reason == "diverged", t.theta)
+        setup, start = problem.begin()
+        t = problem.trace(state := run(setup, start))
+        loss, validation_loss = t.loss[-1], t.validation_loss[-1]
+        if state.best and t.reason != "diverged":  # early stopping keeps earlier weights
+            [loss], [validation_loss], *_ = measure(setup, [state.result()[0]])
+        return Ending(loss, validation_loss, t.reason == "diverged", t.theta)
 
     def _stack(
         self, cells: Array, first: Setup, state: TrainingState, done: int
