@@ -228,3 +228,6 @@ def test_a_comparison_prints_the_validation_loss_where_there_is_one():
     line = gd.LinearRegression(init=[1, 0], max_steps=0)
     runs = gd.compare(line, [1, 2], [1, 2], {"run": None}, X_val=[3], y_val=[7])
     assert str(runs).split()[-1] == "8"
+    line.set_params(max_steps=9, patience=9)  # every step now leads away from the validation row
+    runs = gd.compare(line, [1, 2], [0, 0], {"run": gd.BatchGD(0.1)}, X_val=[3], y_val=[7])
+    assert str(runs).split()[-1] == "8"

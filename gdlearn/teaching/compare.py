@@ -16,7 +16,7 @@ from gdlearn.training.run import Interrupted, run
 
 
 class Comparison(dict[str, Trace]):
-    """Traces by name. It prints as a table."""
+    """Traces by name. It prints as a table, whose validation loss is that of the kept weights."""
 
     def __repr__(self) -> str:
         rows = [
@@ -27,7 +27,8 @@ class Comparison(dict[str, Trace]):
         if not all(isnan(t.validation_loss[-1]) for t in self.values()):
             heads.append("validation loss")
             for row, t in zip(rows, self.values(), strict=True):
-                row.append(f"{t.validation_loss[-1]:.6g}")
+                kept = -1 if t.best_step is None else t.step.searchsorted(t.best_step)
+                row.append(f"{t.validation_loss[kept]:.6g}")
         return table([heads, *rows], n_left=2)
 
 
