@@ -221,3 +221,15 @@ def test_a_penalty_that_gdlearn_chose_is_added_to_your_own_backpropagation():
 def test_a_backpropagation_that_would_train_wrongly_is_refused(keywords, words):
     with pytest.raises((ValueError, TypeError), match=words):
         article_network(**keywords).fit(*gd.datasets.xor())
+
+
+@pytest.mark.parametrize(
+    ("f", "gradient", "advice"),
+    [
+        (lambda x, y: x * x + y * y, None, r"as f\(theta\)"),
+        (lambda theta: theta @ theta, lambda x, y: [2 * x, 2 * y], r"as gradient\(theta\)"),
+    ],
+)
+def test_a_function_of_separate_variables_is_told_to_take_one_array(f, gradient, advice):
+    with pytest.raises(TypeError, match=advice):
+        gd.minimize(f, [1.0, 2.0], gd.BatchGD(0.1), gradient=gradient)

@@ -143,6 +143,10 @@ def _is_domain_error(error: ValueError) -> bool:
     return str(error).startswith(("math domain error", "expected a "))
 
 
+def _how_to_write(name: str) -> str:
+    return f"{name} gets all the parameters in one array, as {name}(theta), not {name}(x, y)."
+
+
 def guarded_function(f: Any) -> Callable[[Array], float]:
     if not callable(f):
         raise TypeError(f"f must be a function of a vector, not {f!r:.60}.")
@@ -156,6 +160,9 @@ def guarded_function(f: Any) -> Callable[[Array], float]:
             if not _is_domain_error(error):
                 raise
             return np.nan
+        except TypeError as error:
+            error.add_note(_how_to_write("f"))
+            raise
         if isinstance(result, float):
             return float(result)
         return float(shaped_like(np.zeros(()), np.squeeze(result), "f", "a single number"))
@@ -176,6 +183,9 @@ def guarded_gradient(gradient: Any) -> Callable[[Array], Array]:
             if not _is_domain_error(error):
                 raise
             return np.full_like(theta, np.nan)
+        except TypeError as error:
+            error.add_note(_how_to_write("gradient"))
+            raise
         return shaped_like(theta, result, "gradient", "one number for each parameter")
 
     return slope
