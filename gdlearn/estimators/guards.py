@@ -143,8 +143,21 @@ def _is_domain_error(error: ValueError) -> bool:
     return str(error).startswith(("math domain error", "expected a "))
 
 
-def _how_to_write(name: str) -> str:
-    return f"{name} gets all the parameters in one array, as {name}(theta), not {name}(x, y)."
+def _evaluate(name: str, f: Any, theta: Array, shape: tuple[int, ...]) -> Any:
+    """f(theta), with Python's arithmetic errors turned into NumPy's infinity and NaN."""
+    try:
+        return f(theta.copy())
+    except OverflowError:
+        return np.full(shape, np.inf, theta.dtype)
+    except ValueError as error:  # such as from math.log(-1)
+        if not _is_domain_error(error):
+            raise
+        return np.full(shape, np.nan, theta.dtype)
+    except TypeError as error:
+        error.add_note(
+            f"{name} gets all the parameters in one array, as {name}(theta), not {name}(x, y)."
+        )
+        raise
 
 
 def guarded_function(f: Any) -> Callable[[Array], float]:
@@ -152,17 +165,7 @@ def guarded_function(f: Any) -> Callable[[Array], float]:
         raise TypeError(f"f must be a function of a vector, not {f!r:.60}.")
 
     def value(theta: Array) -> float:
-        try:
-            result = f(theta.copy())
-        except OverflowError:  # Python's floats raise where NumPy's give infinity
-            return np.inf
-        except ValueError as error:  # and math.log(-1) raises where NumPy's gives NaN
-            if not _is_domain_error(error):
-                raise
-            return np.nan
-        except TypeError as error:
-            error.add_note(_how_to_write("f"))
-            raise
+        result = _evaluate("f", f, theta, ())
         if isinstance(result, float):
             return float(result)
         return float(shaped_like(np.zeros(()), np.squeeze(result), "f", "a single number"))
@@ -175,17 +178,8 @@ def guarded_gradient(gradient: Any) -> Callable[[Array], Array]:
         raise TypeError(f"gradient must be a function of a vector, not {gradient!r:.60}.")
 
     def slope(theta: Array) -> Array:
-        try:  # a copy, since update rules overwrite g, and the user may keep the array
-            result = np.array(gradient(theta.copy()), ndmin=1)
-        except OverflowError:
-            return np.full_like(theta, np.inf)
-        except ValueError as error:
-            if not _is_domain_error(error):
-                raise
-            return np.full_like(theta, np.nan)
-        except TypeError as error:
-            error.add_note(_how_to_write("gradient"))
-            raise
+        # A copy, since update rules overwrite g, and the user may keep the array.
+        result = np.array(_evaluate("gradient", gradient, theta, theta.shape), ndmin=1)
         return shaped_like(theta, result, "gradient", "one number for each parameter")
 
     return slope
