@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import islice
+from math import ceil
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,7 +32,7 @@ def cyclic(n: int, size: int, rng: np.random.Generator) -> Iterable[Array]:
 
 def random(n: int, size: int, rng: np.random.Generator) -> Iterable[Array]:
     """Rows drawn with replacement, so every batch is full."""
-    return rng.integers(n, size=(-(-n // size), size))
+    return rng.integers(n, size=(ceil(n / size), size))
 
 
 def _cut(order: Array, size: int) -> Iterable[Array]:

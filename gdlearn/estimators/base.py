@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from inspect import cleandoc
+from math import ceil
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -210,8 +211,8 @@ class Estimator(Parameters, ABC):
     def n_iter_(self) -> int:
         """The epochs that were begun. For a rule that takes all rows, that is the steps."""
         fit = self._fitted
-        epoch = -(-fit.n_rows // (fit.optimizer.batch_size or fit.n_rows))
-        return -(-fit.state.step // epoch)
+        epoch = ceil(fit.n_rows / (fit.optimizer.batch_size or fit.n_rows))
+        return ceil(fit.state.step / epoch)
 
     @property
     def n_features_in_(self) -> int:

@@ -1,7 +1,7 @@
 """Small array helpers."""
 
 from functools import lru_cache
-from math import prod
+from math import ceil, prod
 from typing import Any
 
 import numpy as np
@@ -64,7 +64,7 @@ def rms(a: Array) -> float:
 
 def glance(n_rows: int) -> slice:
     """Evenly spaced rows, enough to see what a column's usual cells are like."""
-    return slice(None, None, -(-n_rows // GLANCE))
+    return slice(None, None, ceil(n_rows / GLANCE))
 
 
 def quartiles(a: Array) -> Any:

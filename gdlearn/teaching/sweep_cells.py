@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache
-from math import prod
+from math import ceil, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,7 +62,7 @@ class Cells:
         for group in self._groups():
             setup, state = self._problem_of(group[0]).begin()
             size = stack_size(setup, state)
-            for cells in np.array_split(group, -(-len(group) // size)):
+            for cells in np.array_split(group, ceil(len(group) / size)):
                 left = cells
                 stacked = len(cells) >= SMALLEST_STACK and self._stack(cells, setup, state, done)
                 if stacked:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import repeat
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -107,7 +108,7 @@ class Setup:
     @cached_property
     def epoch(self) -> int:
         """The steps in one pass over the rows."""
-        return -(-self.n_rows // self.batch_size)
+        return ceil(self.n_rows / self.batch_size)
 
     @cached_property
     def check_every(self) -> int:

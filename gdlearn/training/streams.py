@@ -9,6 +9,8 @@ from gdlearn.training.dataset import Dataset
 BATCH_SIZE = 32
 RATE_SHARE = 0.2
 SPAN = 5  # a longer average than the recipe's, for the same reasons as the lower rate
+DECAY = 0.01  # Robbins and Monro: a rate that falls as 1 / t lets the noise die out
+MOMENTUM = 0.5  # for correlated columns. More would also add up more of the noise
 
 
 def for_network(dataset: Dataset) -> Optimizer:
@@ -26,4 +28,4 @@ def for_linear(dataset: Dataset, before: Optimizer | None) -> Optimizer:
     rate = 1 / (float(lambda_max + (train.penalty.l2.max() if train.penalty else 0)) or 1)
     if isinstance(before, MiniBatchGD) and isinstance(before.learning_rate, InverseTimeDecay):
         rate = min(rate, before.learning_rate.initial)
-    return MiniBatchGD(InverseTimeDecay(rate, 1e-2), momentum=0.5, batch_size=size)
+    return MiniBatchGD(InverseTimeDecay(rate, DECAY), momentum=MOMENTUM, batch_size=size)
