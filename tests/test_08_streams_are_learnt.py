@@ -95,3 +95,20 @@ def test_weights_of_one_change_nothing_in_a_stream():
     plain = streamed(gd.MLPRegressor(random_state=0), X, y, 10)
     weighted = streamed(gd.MLPRegressor(random_state=0), X, y, 10, sample_weight=np.ones(10))
     assert weighted.predict(X) == pytest.approx(plain.predict(X))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_decaying_rate_lets_a_streams_noise_die_out(seed):
+    rng, model = np.random.default_rng(seed), gd.LinearRegression(random_state=0)
+    for X in rng.normal(size=(40, 1000, 8)):
+        model.partial_fit(X, X.sum(axis=1) + rng.normal(size=1000))
+    assert np.linalg.norm(model.coef_ - 1) < 0.12  # a constant rate stays near 0.2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_momentum_carries_a_stream_along_the_valley_of_correlated_columns(seed):
+    rng, model = np.random.default_rng(seed), gd.LinearRegression(random_state=0)
+    for _ in range(30):
+        X = rng.normal(size=(320, 1)) + 0.3 * rng.normal(size=(320, 2))
+        model.partial_fit(X, X[:, 0] - X[:, 1])
+    assert np.linalg.norm(model.coef_ - [1, -1]) < 0.005

@@ -154,3 +154,33 @@ def test_averaged_adam_with_a_span_of_one_is_the_mean_of_adams_steps():
 
     means = path(gd.Adam(0.1)).cumsum(axis=0) / np.arange(1, 21)[:, None]
     assert_allclose(path(gd.AveragedAdam(0.1, span=1)), means)
+
+
+@pytest.mark.parametrize(("n_rows", "size"), [(64, 32), (1024, 2 * 32), (4096, 2 * 64)])
+def test_a_batch_is_twice_the_root_of_the_rows_and_32_at_least(n_rows, size):
+    model = gd.MLPRegressor(max_steps=0).fit(*parabola(n_rows, 3))
+    assert model.optimizer_.batch_size == size
+
+
+@pytest.mark.parametrize("activation", ["tanh", "relu"])
+def test_steeper_activations_get_half_the_sigmoids_rate(activation):
+    model = gd.MLPRegressor(activation=activation, max_steps=0).fit(*parabola(64, 4))
+    assert model.optimizer_.rate(1000) == pytest.approx(0.25 / np.sqrt(4) / 2)
+
+
+def test_a_classifier_gets_half_the_penalty_of_squared_error():
+    X, y = noisy(40, 10, seed=0)
+    regressor, classifier = gd.MLPRegressor(random_state=0), gd.MLPClassifier(random_state=0)
+    assert classifier.fit(X, y > 0).l2_ == pytest.approx(regressor.fit(X, y).l2_ / 2)
+
+
+def test_held_out_rows_are_checked_after_whole_epochs_of_50_steps_or_more():
+    trace = gd.MLPRegressor(random_state=0).fit(*noisy(100, 5, seed=0)).trace_
+    assert set(np.diff(trace.step)) == {51}  # 17 epochs of 3 batches
+
+
+@pytest.mark.parametrize(("width", "patience"), [(100, 250), (4, 10_000 / 4)])
+def test_a_run_waits_250_steps_for_a_gain_and_a_narrow_one_longer(width, patience):
+    rng = np.random.default_rng(0)
+    model = gd.MLPRegressor(width, random_state=0)
+    assert model.fit(rng.normal(size=(100, 2)), rng.normal(size=100)).trace_.step[-1] >= patience
